@@ -1,0 +1,124 @@
+// Package plan holds the compiler's output: Dataproc API objects, and the
+// order and params with which they are run. Treat a Plan as read-only; it is
+// then safe to share between goroutines.
+package plan
+
+import (
+	"path"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
+	"github.com/dpflow/dpflow/model"
+)
+
+// Plan is one compiled unit.
+type Plan struct {
+	Env       model.Env
+	Pipelines []*Pipeline
+	// Autoscaling and Clusters are what deploy makes before any template.
+	Autoscaling []*dataprocpb.AutoscalingPolicy
+	Clusters    []*dataprocpb.Cluster
+	// Uploads are the files that some object of the plan refers to.
+	Uploads []model.Upload
+	// Unsent is checked and consulted, but is no part of the output.
+	Unsent Unsent
+	// Warnings are the findings that did not stop the compile.
+	Warnings model.Diagnostics
+	// Verify runs the rules and policies again on what Bind returned for one
+	// of Pipelines. It is nil in a Plan that the compiler did not make.
+	Verify func(bound *Pipeline) model.Diagnostics
+}
+
+// Unsent holds the shapes that no job runs on, and the persistent clusters
+// that another file declares, with their policies.
+type Unsent struct {
+	Shapes      []*dataprocpb.ManagedCluster
+	Batches     []*dataprocpb.Batch
+	Clusters    []*dataprocpb.Cluster
+	Autoscaling []*dataprocpb.AutoscalingPolicy
+}
+
+// Pipeline is a graph of stages.
+type Pipeline struct {
+	Name        string
+	Description string
+	// MaxParallel is the most stages that run at once, at least 1.
+	MaxParallel int
+	Schedule    *model.Schedule
+	Retry       *model.Retry
+	// Params are as declared, used or not.
+	Params []model.Param
+	// Stages and Steps are each in dependency order.
+	Stages []*Stage
+	Steps  []Step
+	// Uploads are the plan's uploads that this pipeline refers to.
+	Uploads []model.Upload
+}
+
+// Step is one job.
+type Step struct {
+	ID string
+	// Name is the job block's name, which the instances of a for_each share.
+	Name string
+	// Kind is the language's name for the kind of job, such as "pyspark".
+	Kind string
+	// Stage is the ID of the stage that holds the step.
+	Stage string
+	// After lists the ids of the steps that it follows, in any stage.
+	After []string
+}
+
+// Stage is what one call to the service starts: a Template or a Batch. Where
+// a param stands, either holds the param's default or a placeholder.
+type Stage struct {
+	// ID is the template's id, or the stem of the batch's id in each run.
+	ID string
+	// After lists the ids of the stages that must succeed first.
+	After []string
+	// Compute is the name of the cluster, selector or serverless block.
+	Compute string
+
+	Template *dataprocpb.WorkflowTemplate
+	// Persistent is the cluster that Template selects, when dpflow knows it.
+	Persistent *dataprocpb.Cluster
+
+	Batch *dataprocpb.Batch
+	// Step is the id of the job that Batch runs.
+	Step string
+
+	// Bindings match Template's parameters one for one. A batch has them too,
+	// though the service knows nothing of them.
+	Bindings []Binding
+}
+
+// Binding is one value that a run fills in.
+type Binding struct {
+	// Name is the template parameter, such as TABLE.
+	Name string
+	// Text is the value, with the tokens of package model for its params.
+	Text string
+	// Fields are the paths that take the value.
+	Fields []string
+}
+
+// Policy returns the autoscaling policy that a cluster names by uri, or nil
+// when it is managed elsewhere.
+func (p *Plan) Policy(uri string) *dataprocpb.AutoscalingPolicy {
+	for _, policies := range [][]*dataprocpb.AutoscalingPolicy{p.Autoscaling, p.Unsent.Autoscaling} {
+		for _, policy := range policies {
+			if uri != "" && policy.GetId() == path.Base(uri) {
+				return policy
+			}
+		}
+	}
+	return nil
+}
+
+// ClusterConfig returns the cluster that the stage runs on. It is nil for a
+// batch, and for a cluster that is managed elsewhere.
+func (s *Stage) ClusterConfig() *dataprocpb.ClusterConfig {
+	if s.Persistent != nil {
+		return s.Persistent.GetConfig()
+	}
+	return s.Template.GetPlacement().GetManagedCluster().GetConfig()
+}

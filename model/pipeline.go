@@ -1,0 +1,120 @@
+package model
+
+import (
+	"time"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+)
+
+// Pipeline is jobs and their order.
+type Pipeline struct {
+	Name string `dpf:",label"`
+	// Key tells apart the pipelines that share a Name, as for_each does.
+	Key string
+	// ID is the id of the pipeline and of its main template. The default is
+	// the block's name, then the for_each key.
+	ID string `dpf:"name,own"`
+	// Description says what the pipeline is for.
+	Description string `dpf:"description"`
+	// Enabled, when false, leaves the pipeline out.
+	Enabled *bool `dpf:"enabled,own"`
+	// RunsOn is the cluster, selector or serverless block for jobs that name
+	// none.
+	RunsOn Compute `dpf:"runs_on"`
+	// Timeout limits each stage: a template's dagTimeout, and the ttl of a
+	// batch that has none.
+	Timeout time.Duration `dpf:"timeout" api:"dag_timeout" batch:"environment_config.execution_config.ttl"`
+	// MaxParallel is the most stages that run at once. The default is 10.
+	MaxParallel int `dpf:"max_parallel,nonzero"`
+	// KMSKey is the full name of the key that encrypts job arguments.
+	KMSKey string `dpf:"kms_key" api:"encryption_config.kms_key" batch:"environment_config.execution_config.kms_key"`
+	// Labels are put on every template and batch.
+	Labels map[string]string `dpf:"labels" api:"labels"`
+	// Flow orders jobs by name, one chain to a line: "a >> [b, c >> d] >> e".
+	Flow string `dpf:"flow"`
+	// Schedule is when the exports start the pipeline.
+	Schedule *Schedule `dpf:"schedule"`
+	// Retry resumes a run that failed.
+	Retry *Retry `dpf:"retry"`
+	// Params are the values that each run is given.
+	Params []Param `dpf:"param"`
+	// Jobs are the steps.
+	Jobs []Job `dpf:"job"`
+	// API sets fields of each WorkflowTemplate that have no attribute.
+	API    *dataprocpb.WorkflowTemplate `dpf:"api"`
+	Allow  []string                     `dpf:"allow,append"`
+	Origin Origin
+}
+
+// Schedule is when a pipeline is due.
+type Schedule struct {
+	// Cron is five fields: minute, hour, day of month, month and day of week.
+	Cron string `dpf:"cron,required"`
+	// TimeZone is an IANA name, such as "Europe/Paris". The default is UTC.
+	TimeZone string   `dpf:"time_zone"`
+	Allow    []string `dpf:"allow,append"`
+}
+
+// Retry is how often a failed run is resumed.
+type Retry struct {
+	// Attempts is the most tries in all, the first included.
+	Attempts int `dpf:"attempts,required,nonzero"`
+	// Delay is the wait before each further try.
+	Delay time.Duration `dpf:"delay,zero"`
+	Allow []string      `dpf:"allow,append"`
+}
+
+// Job is one step of a pipeline.
+type Job struct {
+	Name string `dpf:",label"`
+	// Key tells apart the jobs that share a Name, as for_each does.
+	Key string
+	// ID is the step id. The default is the block's name, then the for_each
+	// key.
+	ID string `dpf:"name,own"`
+	// Enabled, when false, leaves the job out. What followed it follows its
+	// prerequisites instead.
+	Enabled *bool `dpf:"enabled,own"`
+	// Spec is the kind of job and what it runs.
+	Spec Spec
+	// After lists the jobs that must succeed first. A job with for_each stands
+	// for all its instances.
+	After []string `dpf:"after,own,jobs"`
+	// RunsOn is the cluster, selector or serverless block. The default is the
+	// pipeline's.
+	RunsOn Compute `dpf:"runs_on"`
+	// Stage moves the job to a further cluster of the same shape, shared by
+	// the jobs with this stage name.
+	Stage string `dpf:"stage"`
+	// Properties are settings for the job's engine, with no file prefix.
+	Properties map[string]string `dpf:"properties" api:"properties" batch:"runtime_config.properties"`
+	// Labels are put on the job or batch.
+	Labels map[string]string `dpf:"labels" api:"labels"`
+	// LogLevels maps a package, or "root", to a level such as "WARN".
+	LogLevels map[string]string `dpf:"log_levels" api:"logging_config.driver_log_levels"`
+	// Tune works out Spark's sizing from the compute and the input.
+	Tune *Tune `dpf:"tune"`
+	// API sets fields of the OrderedJob, or of the Batch, that have no
+	// attribute.
+	API *dataprocpb.OrderedJob `dpf:"api"`
+	// BatchAPI takes the place of API for a job on Serverless.
+	BatchAPI *dataprocpb.Batch
+	Allow    []string `dpf:"allow,append"`
+	Origin   Origin
+}
+
+// Instance names, for Job.After, the one job with this Name and Key.
+func Instance(name, key string) string {
+	return name + "[" + key + "]"
+}
+
+// Tune sizes executors to fill the compute and turns on adaptive execution. A
+// written property wins.
+type Tune struct {
+	// InputSize is how much the job reads. It sets the shuffle partitions.
+	InputSize Size `dpf:"input_size"`
+	// ExecutorCores is the cores for each executor. The default is 4 or 5,
+	// whichever fills the worker.
+	ExecutorCores int      `dpf:"executor_cores,nonzero"`
+	Allow         []string `dpf:"allow,append"`
+}

@@ -1,0 +1,34 @@
+package model
+
+// Unit is everything that is compiled together: one .dpf file in one env, or
+// its like made in Go.
+type Unit struct {
+	Env       Env
+	Pipelines []Pipeline
+	// Autoscaling lists the policies that the unit declares. Those that its
+	// clusters use are compiled too.
+	Autoscaling []*Autoscaling
+	// Computes lists what the unit declares. Persistent clusters are output;
+	// the rest are checked even when no job runs on them.
+	Computes []Compute
+	// Uploads lists the files that the unit may refer to by URI.
+	Uploads  []Upload
+	Policies []Policy
+}
+
+// Env is one place to deploy to, such as dev or prod.
+type Env struct {
+	Name string `dpf:",label"`
+	// Default makes this the env to use when none is asked for.
+	Default bool `dpf:"default"`
+	// Project is the Google Cloud project.
+	Project string `dpf:"project"`
+	// Region is the Dataproc region.
+	Region string `dpf:"region"`
+	// Staging is the gs:// folder that uploads are sent to.
+	Staging string `dpf:"staging"`
+	// Quota holds the project's regional limits, such as CPUS and N2_CPUS.
+	Quota  map[string]float64 `dpf:"quota"`
+	Allow  []string           `dpf:"allow,append"`
+	Origin Origin
+}
