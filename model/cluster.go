@@ -120,7 +120,7 @@ type Cluster struct {
 type Nodes struct {
 	// Count is the number of nodes. The service's default is 1 master and 2
 	// workers.
-	Count int `dpf:"count,nonzero" api:"num_instances"`
+	Count int `dpf:"count" api:"num_instances"`
 	// CountParam is a ParamRef that sets Count for each run.
 	CountParam string `dpf:"count,param"`
 	// Machine is the machine type, such as "n2-highmem-8".

@@ -1,29 +1,55 @@
 package model
 
+import (
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+)
+
 // Policy is a rule of a team's own.
 type Policy struct {
 	Name string `dpf:",label"`
-	// AppliesTo is the kind of block that the policy judges.
-	AppliesTo string `dpf:"applies_to,required" enum:"cluster serverless autoscaling job pipeline"`
-	// Message is shown when the condition does not hold.
-	Message string `dpf:"message"`
+	// AppliesTo is the kind of block that the policy judges, or a list of kinds.
+	AppliesTo []string `dpf:"applies_to,required,single" enum:"cluster serverless autoscaling job pipeline"`
 	// Severity is "error", the default, which allow cannot silence, or
 	// "warning".
 	Severity Severity `dpf:"severity" enum:"error warning"`
-	// Holds is the condition. An error, as for a value that is not known,
-	// fails the policy.
-	Holds  func(self Subject) (bool, error)
+	// Check returns nil when the policy holds, and otherwise what is wrong. It
+	// is called at compile time, and again with the params in place when a run
+	// starts, perhaps from several goroutines.
+	Check  func(self Subject) error
 	Allow  []string `dpf:"allow,append"`
 	Origin Origin
 }
 
-// Subject is what a policy judges. The field that the policy applies to is
-// set, read back from the compiled output with the service's defaults filled
-// in.
+// ErrUndecided, from Policy.Check, leaves the decision to the start of a run.
+// It fails the policy for a Subject that has no param left to wait for.
+var ErrUndecided = errors.New("the condition depends on a value that is not known")
+
+// Subject is what a policy judges: the compiled output, read back with the
+// service's defaults filled in. One of the five blocks is set.
 type Subject struct {
 	Cluster     *Cluster
 	Serverless  *Serverless
 	Autoscaling *Autoscaling
 	Job         *Job
 	Pipeline    *Pipeline
+	// API is the ClusterConfig, Batch, AutoscalingPolicy or OrderedJob; for a
+	// pipeline it is the first stage's template or batch.
+	API  proto.Message
+	Cost Cost
+	// Pending lists what a param will set, such as "workers.count", "args" or
+	// "cost". Text there holds the param's token, and a number means nothing.
+	Pending []string
+}
+
+// Cost is the price and size of a Subject. A job has those of what it runs on.
+type Cost struct {
+	// HourlyMin and HourlyMax are USD at the least and the most scale.
+	HourlyMin, HourlyMax float64
+	// VCPUs is the count at the most scale.
+	VCPUs float64
+	// Unpriced names the parts that the figures leave out for want of a price.
+	// A budget should fail when there are any.
+	Unpriced []string
 }
