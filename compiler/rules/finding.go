@@ -1,0 +1,176 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/model"
+)
+
+// field is one value of one object in the plan. It costs allocations, so a
+// check makes one only when it has something to report.
+type field struct {
+	*object
+	path apipath.Path
+}
+
+func (f field) field(names string) field { return field{f.object, f.path.Field(names)} }
+func (f field) index(i int) field        { return field{f.object, f.path.Index(i)} }
+func (f field) key(key string) field     { return field{f.object, f.path.Key(key)} }
+
+// site is slow. Checks ask only to tell a written zero from an absent field.
+func (f field) site() plan.Site { return f.locator.Locate(f.message, f.path) }
+
+// object is a template, batch, policy or cluster under check.
+type object struct {
+	*pass
+	message proto.Message
+	// partial is true for a shape that no job runs on. It may be meant for
+	// extending, so what it leaves out is no fault.
+	partial bool
+	params  *paramFields
+}
+
+// finding is a fault that has not been led back to its source yet.
+type finding struct {
+	rule          *Rule
+	at            field
+	message, help wording
+	// inputs are the other fields that the verdict rests on.
+	inputs  []field
+	related []relation
+	// onKey is true when the fault is in a map's key, whatever its value.
+	onKey, secret bool
+	edit          *edit
+}
+
+type relation struct {
+	at      field
+	message string
+}
+
+type edit struct {
+	title, text string
+	certain     bool
+}
+
+// wording is a format in which «this|that» reads "this" to an author of
+// language attributes, and "that" to one of API fields.
+type wording struct {
+	format string
+	args   []any
+}
+
+func (w wording) text(api bool) string {
+	var format strings.Builder
+	for rest := w.format; rest != ""; {
+		var plain, choice string
+		plain, rest, _ = strings.Cut(rest, "«")
+		choice, rest, _ = strings.Cut(rest, "»")
+		term, apiTerm, _ := strings.Cut(choice, "|")
+		if api {
+			term = apiTerm
+		}
+		format.WriteString(plain + term)
+	}
+	return fmt.Sprintf(format.String(), w.args...)
+}
+
+// report records a finding of the rule whose check is running.
+func (f field) report(format string, args ...any) *finding {
+	found := &finding{rule: f.rule, at: f, message: wording{format, args}}
+	f.findings = append(f.findings, found)
+	return found
+}
+
+// advise says what would happen and what to write instead.
+func (f *finding) advise(format string, args ...any) *finding {
+	f.help = wording{format, args}
+	return f
+}
+
+// given drops the finding if a parameter replaces any of the fields.
+func (f *finding) given(inputs ...field) *finding {
+	f.inputs = append(f.inputs, inputs...)
+	return f
+}
+
+// see points to another field that explains the finding.
+func (f *finding) see(other field, message string) *finding {
+	f.related = append(f.related, relation{other, message})
+	return f.given(other)
+}
+
+// inKey puts the finding, and its fix, on the key of a map's entry.
+func (f *finding) inKey() *finding {
+	f.onKey = true
+	return f
+}
+
+// fix replaces the text with one that surely means what the author did.
+func (f *finding) fix(text string) *finding {
+	f.offer(text).edit.certain = true
+	return f
+}
+
+// offer proposes a text that the author has to agree to.
+func (f *finding) offer(text string) *finding {
+	f.edit = &edit{title: fmt.Sprintf("Write %q", text), text: quote(text)}
+	return f
+}
+
+// offerNumber proposes a number that the author has to agree to.
+func (f *finding) offerNumber(n int) *finding {
+	f.edit = &edit{title: fmt.Sprint("Write ", n), text: fmt.Sprint(n)}
+	return f
+}
+
+// quote writes text so that YAML, JSON and HCL all read it back unchanged.
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string cannot fail
+	return strings.NewReplacer("${", `\u0024{`, "%{", `\u0025{`).Replace(string(quoted))
+}
+
+// judgesDummy reports whether the finding rests on a value that a run replaces.
+func (f *finding) judgesDummy() bool {
+	for _, input := range f.inputs {
+		if input.replaced() {
+			return true
+		}
+	}
+	return !f.onKey && f.at.replaced()
+}
+
+// echoes reports whether the finding follows from one that was made already.
+func (f *finding) echoes(site plan.Site) bool {
+	return site.Failed || site.Damaged && (!site.Written || f.rule.Severity != model.Error)
+}
+
+func (f *finding) diagnostic(site plan.Site) model.Diagnostic {
+	d := model.Diagnostic{
+		Severity: f.rule.Severity, Rule: f.rule.ID,
+		Message: f.message.text(site.API), Help: strings.TrimSpace(f.help.text(site.API)),
+		Range: site.Range, Field: site.Field, Secret: f.secret,
+	}
+	target := site.Value
+	if f.onKey {
+		target = site.Key
+		d.Range = cmp.Or(site.Key, site.Range)
+	}
+	d.Related = append(d.Related, site.Via...)
+	for _, other := range f.related {
+		if place := other.at.site(); place.Written && place.Range != site.Range {
+			d.Related = append(d.Related, model.Related{Range: place.Range, Message: other.message})
+		}
+	}
+	if f.edit != nil && site.Written && site.Literal && target != (model.Range{}) {
+		d.Fixes = []model.Fix{{Title: f.edit.title, Certain: f.edit.certain, Edits: []model.Edit{{Range: target, Text: f.edit.text}}}}
+	}
+	return d
+}
