@@ -1,0 +1,121 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+const (
+	warn     = "27/01/02 09:00:00 WARN "
+	logError = "27/01/02 09:00:01 ERROR "
+	info     = "27/01/02 09:00:02 INFO ShutdownHookManager: Shutdown hook called\n"
+	frames   = "\tat org.apache.spark.A.b(A.scala:1)\n"
+	main     = `Exception in thread "main" `
+	aborted  = "org.apache.spark.SparkException: Job aborted due to stage failure: Task 1 in stage 0.0 failed 4 times, " +
+		"most recent failure: Lost task 1.3 in stage 0.0 (TID 9) (w-0 executor 2): "
+	python = traceback + "\n  File \"/tmp/x/job.py\", line 7, in <module>\n    go()\n" +
+		"  File \"/usr/lib/spark/python/lib/pyspark.zip/pyspark/sql/a.py\", line 9, in go\n"
+	py4j = python + "py4j.protocol.Py4JJavaError: An error occurred while calling o1.save.\n: "
+	// recovered is what a healthy job may log.
+	recovered = "27/01/02 08:00:00 INFO SparkContext: options -XX:OnOutOfMemoryError=kill; Insufficient 'CPUS' quota\n" +
+		warn + "TaskSetManager: Lost task 1.0: org.apache.spark.shuffle.FetchFailedException: gone\n" + frames +
+		warn + "YarnAllocator: Container killed by YARN for exceeding memory limits\n" +
+		warn + "TaskSetManager: Lost task 2.0: java.lang.OutOfMemoryError: Java heap space\n" + frames +
+		warn + "Retry: again\njava.net.SocketTimeoutException: connect timed out\n" + frames +
+		"optional: ModuleNotFoundError: No module named 'ujson'\n"
+	schedulerGone = logError + "TransportRequestHandler: Error for one-way message.\n" +
+		"org.apache.spark.SparkException: Could not find CoarseGrainedScheduler.\n" + frames
+)
+
+func TestRootException(t *testing.T) {
+	for name, c := range map[string]struct{ output, want string }{
+		"nothing":       {recovered + info, ""},
+		"python":        {recovered + python + "KeyError: 'a'\n" + info + schedulerGone, "KeyError: 'a'\n  at job.py:7\n"},
+		"interleaved":   {python + info + "lib.Stop\n", "lib.Stop\n  at job.py:7\n"},
+		"progress bar":  {"\r[Stage 0:>  (0 + 2) / 2]\r   \r" + python + "\x1b[31mKeyError: 1\x1b[0m\n", "KeyError: 1\n  at job.py:7\n"},
+		"ignored":       {python + "KeyError: 1\nException ignored in: <f>\n" + python + "OSError: 2\n", "KeyError: 1\n  at job.py:7\n"},
+		"handled":       {python + "ImportError: No module named x\n\nDuring handling of the above exception, another exception occurred:\n\n" + python + "KeyError: 1\n", "KeyError: 1\n  at job.py:7\n"},
+		"raise from":    {python + "KeyError: 1\n\nThe above exception was the direct cause of the following exception:\n\n" + python + "ValueError: 2\n", "KeyError: 1\n  at job.py:7\n  which led to ValueError: 2\n"},
+		"syntax":        {"  File \"/x/job.py\", line 2\n    a b\n      ^\nSyntaxError: invalid syntax\n", "SyntaxError: invalid syntax\n  at job.py:2\n"},
+		"syntax later":  {info + "  File \"/x/job.py\", line 2\n    a b\n      ^\nSyntaxError: invalid syntax\n", "SyntaxError: invalid syntax\n  at job.py:2\n"},
+		"py4j":          {py4j + aborted + "java.io.IOException: disk\n" + frames + "Caused by: java.io.IOException: disk\n", "java.io.IOException: disk\n  at job.py:7\n"},
+		"message below": {python + "pyspark.ParseException: \n[PARSE_SYNTAX_ERROR] near 'x'\n", "pyspark.ParseException: [PARSE_SYNTAX_ERROR] near 'x'\n  at job.py:7\n"},
+		"java chain": {main + "a.OuterException: load\n" + frames + "Caused by: a.MidException\n" + frames + "Caused by: a.Inner: 3\n" +
+			"\tSuppressed: a.CloseException\n\tCaused by: a.OtherException\n", "a.Inner: 3\n  which led to a.OuterException: load\n"},
+		"cut tail": {"la:3)\n" + frames + "Caused by: java.io.IOException: disk\n" + frames + info, "java.io.IOException: disk\n"},
+		"logged":   {logError + "SparkContext: Error initializing\njava.io.IOException: disk\n" + frames + schedulerGone, "java.io.IOException: disk\n"},
+		"sql":      {recovered + "[TABLE_OR_VIEW_NOT_FOUND] no `t`\n'Project [*]\n", "[TABLE_OR_VIEW_NOT_FOUND] no `t`\n"},
+		"old sql":  {"Error in query: no t\n", "Error in query: no t\n"},
+		"stopping": {logError + "AsyncEventQueue: Listener threw\njava.io.IOException: closed\n" + frames, ""},
+	} {
+		for _, output := range []string{c.output, strings.ReplaceAll(c.output, "\n", "\r\n")} {
+			if got := Explain(Failure{Output: output}).String(); got != c.want {
+				t.Errorf("%s: got\n%swant\n%s", name, got, c.want)
+			}
+		}
+	}
+}
+
+func TestCauses(t *testing.T) {
+	const (
+		killed = "ExecutorLostFailure (executor 2 exited) Reason: Container killed by YARN for exceeding physical memory limits.\n"
+		oom    = "java.lang.OutOfMemoryError: Java heap space\n"
+		fetch  = main + "org.apache.spark.shuffle.FetchFailedException: Failed to connect to w-1\nCaused by: java.net.NoRouteToHostException\n"
+		scala  = main + "java.lang.NoSuchMethodError: 'scala.collection.mutable.ArrayOps scala.Predef$.refArrayOps(java.lang.Object[])'\n"
+		module = python + "ModuleNotFoundError: No module named 'lib.io'\n"
+	)
+	for _, c := range []struct {
+		failure   Failure
+		ids, says string
+	}{
+		{Failure{Output: py4j + aborted + killed}, "container-memory", `"spark.executor.memoryOverhead"`},
+		{Failure{Output: py4j + aborted + killed, Place: Serverless}, "container-memory", "executors { memory_overhead }"},
+		{Failure{Message: "Driver received SIGTERM/SIGKILL signal and exited with 137 code"}, "container-memory", "master { machine }"},
+		{Failure{Output: main + aborted + oom, Place: Serverless}, "heap", "executors { memory }"},
+		{Failure{Output: py4j + oom, Place: Serverless}, "heap", "driver { memory }"},
+		{Failure{Output: main + oom}, "heap", `"spark.driver.memory"`},
+		{Failure{Output: logError + "Executor: Exception in task 1.0\n" + oom + frames + python + "ConnectionRefusedError: [Errno 111]\n", Place: Local}, "heap", oom},
+		{Failure{Output: fetch}, "fetch-failed", "graceful_decommission"},
+		{Failure{Output: fetch, Place: Serverless}, "fetch-failed", "spark.reducer.fetchMigratedShuffle.enabled"},
+		{Failure{Output: logError + "YarnScheduler: Lost executor 2: " + killed + fetch}, "container-memory fetch-failed", "executor.memoryOverhead"},
+		{Failure{Output: schedulerGone, Place: Serverless}, "scheduler-lost", "driver { memory }"},
+		{Failure{Message: "Insufficient 'N2_CPUS' quota. Requested 12.0, available 0.0."}, "quota", "N2_CPUS = ..."},
+		{Failure{Message: "Insufficient 'DISKS_TOTAL_GB' quota.", Place: Serverless}, "quota", "executors { disk_size }"},
+		{Failure{Output: scala, Place: Serverless}, "scala-version", `runtime = "1.2"`},
+		{Failure{Output: main + "java.lang.NoClassDefFoundError: scala/Serializable\n"}, "scala-version", "image"},
+		{Failure{Output: module}, "python-module", `upload("lib")`},
+		{Failure{Output: module, Place: Serverless}, "python-module", "container_image"},
+		{Failure{Message: "Initialization action failed. Failed action 'gs://b/i.sh', see output in: gs://o"}, "init-action", "gs://b/i.sh failed"},
+		{Failure{Message: "Initialization action timed out. Failed action 'gs://b/i.sh'"}, "init-action", "init { timeout }"},
+		{Failure{Output: py4j + "java.io.IOException: storage.googleapis.com\nCaused by: java.net.SocketTimeoutException: connect timed out\n"}, "no-route", "Private Google Access"},
+		{Failure{Output: python + "OSError: [Errno 101] Network is unreachable\n"}, "no-route", "internal_ip_only = false"},
+
+		{Failure{Output: main + "java.lang.NoClassDefFoundError: com/acme/scala/Util\n\tat scala.Option.map(Option.scala:1)\n"}, "", ""},
+		{Failure{Output: main + "java.lang.OutOfMemoryError: unable to create native thread\n"}, "", ""},
+		{Failure{Output: traceback + "\n  File \"a.py\", line 1\n    retry('Connection timed out')\nKeyError: 1\n"}, "", ""},
+		{Failure{Message: "Job failed with exit code 1370"}, "", ""},
+	} {
+		c.failure.Output = recovered + c.failure.Output + info
+		d := Explain(c.failure)
+		var ids []string
+		for _, cause := range d.Causes {
+			ids = append(ids, cause.ID)
+		}
+		if !slices.Equal(ids, strings.Fields(c.ids)) || !strings.Contains(d.String(), c.says) {
+			t.Errorf("%s%s\ngave %q:\n%swant %q and %q", c.failure.Message, c.failure.Output[len(recovered):], ids, d, c.ids, c.says)
+		}
+	}
+}
+
+func FuzzExplain(f *testing.F) {
+	f.Add(recovered + py4j + aborted + "java.lang.OutOfMemoryError: Java heap space\n")
+	f.Add(python + "a.BException:\n\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		text := Explain(Failure{Message: output, Output: output}).String()
+		if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
+			t.Errorf("control character in %q", text)
+		}
+	})
+}

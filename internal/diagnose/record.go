@@ -1,0 +1,167 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// weight is how likely a record is to be what ended the job.
+type weight int
+
+const (
+	harmless  weight = iota // logged below ERROR, printed by the job, or ignored by Python
+	afterward               // an ERROR of a kind that Spark also logs while it stops
+	logged                  // any other ERROR, or a trace from a background thread
+	uncaught                // what the program or its launcher printed as it died
+)
+
+// record is one log entry or stack trace, with the lines that continue it.
+type record struct {
+	weight weight
+	lines  []string
+}
+
+const (
+	traceback = "Traceback (most recent call last):"
+	// className matches the name of a Java exception, with its package.
+	className = `(?:[a-z_]\w*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*`
+)
+
+type linePatterns struct {
+	colour, log, noisy, died, thrown, frame, library, symptom, memory *regexp.Regexp
+}
+
+var patterns = sync.OnceValue(func() linePatterns {
+	return linePatterns{
+		colour: regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`),
+		log: regexp.MustCompile(`^(?:\[?\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d.{0,60}?\b|\{"ts":.{0,60}?"level": ?"|\[?)` +
+			`(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|SEVERE|FATAL|CRITICAL)\b`),
+		noisy: regexp.MustCompile(`\b(?:Transport\w+|Inbox|Dispatcher|AsyncEventQueue|ShutdownHookManager|Utils|` +
+			`RetryingHMSHandler|Retrying\w+|ContextCleaner|\w+SchedulerEndpoint)\b`),
+		died: regexp.MustCompile(`^(?:Exception in thread "main" |\[[A-Z][A-Z_.]*_[A-Z_.]+\] |Error in query: |FAILED: |` +
+			`Error: (?:Failed to load|Could not find or load|Error while|Cannot load)|Job aborted|` +
+			`\S*python[\d.]*: can't open file|Error in .* : )`),
+		thrown:  regexp.MustCompile(`(?:^|\s)(` + className + `(?:: .*|:?$))`),
+		frame:   regexp.MustCompile(`^  File "(.+)", line (\d+)`),
+		library: regexp.MustCompile(`pyspark[/.\\]|py4j|-packages[/\\]|[/\\]python\d\.\d+[/\\]|^<`),
+		symptom: regexp.MustCompile(`FetchFailed|CoarseGrainedScheduler|ExecutorLostFailure|Py4JNetworkError|Py4JError|` +
+			`ConnectionRefusedError|SparkContext (?:was|has been) shut ?down|stopped SparkContext|executor failures`),
+		memory: regexp.MustCompile(heapSigns + "|" + containerSigns),
+	}
+})
+
+// split cuts driver output into records.
+func split(output string) []record {
+	p := patterns()
+	// The output may start inside the last trace, so its head counts for something.
+	records := []record{{weight: afterward}}
+	for line := range strings.Lines(p.colour.ReplaceAllString(output, "")) {
+		line = strings.TrimRight(line, "\r\n")
+		line = line[strings.LastIndexByte(line, '\r')+1:] // after a progress bar
+		current := &records[len(records)-1]
+		w, starts := current.breakAt(line)
+		switch {
+		case !starts:
+			current.lines = append(current.lines, line)
+		case w != uncaught && current.awaitsException():
+			// The JVM logged a line in the middle of Python's traceback.
+		default:
+			records = append(records, record{w, []string{line}})
+		}
+	}
+	return records
+}
+
+// breakAt reports whether line starts a new record, and of what weight.
+func (r record) breakAt(line string) (weight, bool) {
+	p, last := patterns(), r.lastLine()
+	if line == "" || line[0] == '\t' || line[0] == ' ' {
+		// A syntax error in the main file has a frame and no heading.
+		return uncaught, p.frame.MatchString(line) && !strings.Contains(line, ", in ") &&
+			!strings.HasPrefix(last, " ") && !strings.HasSuffix(last, traceback)
+	}
+	if level := p.log.FindStringSubmatch(line); level != nil {
+		switch {
+		case !slices.Contains([]string{"ERROR", "SEVERE", "FATAL", "CRITICAL"}, level[1]):
+			return harmless, true
+		case p.noisy.MatchString(line):
+			return afterward, true
+		}
+		return logged, true
+	}
+	switch {
+	case line == traceback:
+		// After "During handling", the earlier exception was dealt with.
+		return uncaught, !hasAnyPrefix(strings.TrimSpace(last),
+			"The above exception was", "An exception was thrown from", "Exception ignored", "Exception in thread")
+	case r.awaitsException() && r.weight == uncaught, strings.HasSuffix(strings.TrimSpace(last), "Exception:"):
+		return 0, false
+	case strings.HasPrefix(line, "Exception ignored"):
+		return harmless, true
+	case p.died.MatchString(line):
+		return uncaught, true
+	case strings.HasPrefix(line, "Exception in thread"):
+		return logged, true
+	}
+	return 0, false
+}
+
+// lastLine returns the last of the final few lines that is not blank.
+func (r record) lastLine() string {
+	for _, line := range slices.Backward(r.lines[max(0, len(r.lines)-3):]) {
+		if line != "" {
+			return line
+		}
+	}
+	return ""
+}
+
+// awaitsException reports whether r ends among a Python traceback's frames.
+func (r record) awaitsException() bool {
+	if last := r.lastLine(); !strings.HasPrefix(last, "  ") {
+		return last == traceback
+	}
+	return slices.ContainsFunc(r.lines[max(0, len(r.lines)-3):], patterns().frame.MatchString)
+}
+
+// text returns r without the source lines that Python quotes.
+func (r record) text() string {
+	quoted := func(line string) bool { return strings.HasPrefix(line, "    ") }
+	return strings.Join(slices.DeleteFunc(slices.Clone(r.lines), quoted), "\n")
+}
+
+// isSymptom reports whether r only says that some process was lost.
+func (r record) isSymptom() bool {
+	text := r.text()
+	return !patterns().memory.MatchString(text) && (r.lines == nil || patterns().symptom.MatchString(text))
+}
+
+// fatalRecord returns the last of the weightiest records that hold an
+// exception, or the zero record.
+func fatalRecord(records []record) (fatal record) {
+	for i, r := range slices.Backward(records) {
+		if r.weight <= fatal.weight || r.unwrap().Exception == "" {
+			continue
+		}
+		if r.weight > afterward || i == 0 || strings.Contains(r.text(), "CoarseGrainedScheduler") {
+			fatal = r
+		}
+	}
+	return fatal
+}
+
+// lastOutOfMemory returns the last ERROR in which a process ran out of memory.
+func lastOutOfMemory(records []record) record {
+	for _, r := range slices.Backward(records) {
+		if r.weight > harmless && patterns().memory.MatchString(r.text()) {
+			return r
+		}
+	}
+	return record{}
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(text, p) })
+}
