@@ -58,10 +58,9 @@ func (w *jsonWalk) value(depth int) *Node {
 	switch w.text[start] {
 	case '{':
 		n = w.node(Map, "", start, start+1, depth+1)
-		entries := mapping{node: n}
 		for w.at++; w.more(); {
 			if key := w.value(depth + 1); w.more() {
-				w.addWritten(&entries, Entry{key, w.value(depth + 1)})
+				w.addWritten(n, Entry{key, w.value(depth + 1)})
 			}
 		}
 	case '[':

@@ -5,6 +5,9 @@ package yamlnode
 
 import "github.com/dpflow/dpflow/model"
 
+// longestUnindexed is the most entries that are quicker to search than to index.
+const longestUnindexed = 16
+
 // Kind is what a Node holds.
 type Kind uint8
 
@@ -30,6 +33,8 @@ type Node struct {
 	Kind Kind
 	// Shared is true for an alias, and for all that an anchor covers.
 	Shared bool
+	// Plain is true for a YAML scalar written with no quotes or block mark.
+	Plain bool
 	// Text is a scalar as it was written, less quotes and escapes: 2.10 stays
 	// "2.10", and 0123 "0123".
 	Text string
@@ -39,6 +44,7 @@ type Node struct {
 	// two with one key, only the first is here.
 	Entries []Entry
 
+	index      map[string]int
 	source     *source
 	start, end int32
 }
@@ -63,15 +69,41 @@ func (n *Node) Scalar() bool {
 	return n.Kind == String || n.Kind == Number || n.Kind == Bool
 }
 
-// Get returns the value under key, or nil. It takes linear time, and n may be
-// nil or of any kind.
-func (n *Node) Get(key string) *Node {
-	if n == nil {
-		return nil
+// Entry returns the entry with that key, in constant time. Its fields are nil
+// if there is none. n may be nil or of any kind.
+func (n *Node) Entry(key string) Entry {
+	switch {
+	case n == nil:
+	case n.index != nil:
+		if i, ok := n.index[key]; ok {
+			return n.Entries[i]
+		}
+	default:
+		for _, entry := range n.Entries {
+			if entry.Key.Text == key {
+				return entry
+			}
+		}
 	}
-	for _, entry := range n.Entries {
-		if entry.Key.Text == key {
-			return entry.Value
+	return Entry{}
+}
+
+// Get returns the value of Entry(key).
+func (n *Node) Get(key string) *Node {
+	return n.Entry(key).Value
+}
+
+// add appends an entry, or else returns the key that is in its way.
+func (n *Node) add(entry Entry) (earlier *Node) {
+	if earlier = n.Entry(entry.Key.Text).Key; earlier != nil {
+		return earlier
+	}
+	if n.Entries = append(n.Entries, entry); len(n.Entries) > longestUnindexed {
+		if n.index == nil {
+			n.index = map[string]int{}
+		}
+		for i := len(n.index); i < len(n.Entries); i++ {
+			n.index[n.Entries[i].Key.Text] = i
 		}
 	}
 	return nil

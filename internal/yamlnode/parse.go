@@ -111,37 +111,7 @@ func (p *parser) stop(rule string, at model.Range, message, help string) {
 	}
 }
 
-// mapping fills a Map, one entry for each key.
-type mapping struct {
-	node *Node
-	// keys is made once a search of the entries would be slower.
-	keys map[string]*Node
-}
-
-// add appends the entry, or else returns the key that is in its way.
-func (m *mapping) add(entry Entry) (earlier *Node) {
-	if m.keys == nil && len(m.node.Entries) > 16 {
-		m.keys = map[string]*Node{}
-		for _, e := range m.node.Entries {
-			m.keys[e.Key.Text] = e.Key
-		}
-	}
-	if m.keys == nil {
-		for _, e := range m.node.Entries {
-			if e.Key.Text == entry.Key.Text {
-				return e.Key
-			}
-		}
-	} else if earlier = m.keys[entry.Key.Text]; earlier != nil {
-		return earlier
-	} else {
-		m.keys[entry.Key.Text] = entry.Key
-	}
-	m.node.Entries = append(m.node.Entries, entry)
-	return nil
-}
-
-func (p *parser) addWritten(m *mapping, entry Entry) {
+func (p *parser) addWritten(m *Node, entry Entry) {
 	if earlier := m.add(entry); earlier != nil && !p.stopped {
 		p.report("syntax", entry.Key.Range(), fmt.Sprintf("duplicate key %.80q", entry.Key.Text),
 			"Other tools would keep one of the two values and lose the other. Remove one.",

@@ -114,7 +114,9 @@ func (w *yamlWalk) alias(y *yaml.Node, n *Node, depth int) {
 		w.stop("limit", n.Range(), fmt.Sprintf("the alias *%s is inside its own anchor, so it passes the limit of %d levels of nesting", y.Value, MaxDepth), "Move the alias out of the value that it names.")
 		return
 	}
-	n.Kind, n.Text, n.Items, n.Entries, n.Shared = target.node.Kind, target.node.Text, target.node.Items, target.node.Entries, true
+	start, end := n.start, n.end
+	*n = *target.node
+	n.start, n.end = start, end
 	w.deepest = max(w.deepest, depth+target.depth)
 	w.charge(n, target.nodes, depth+target.depth)
 }
@@ -132,14 +134,13 @@ func (w *yamlWalk) scalar(y *yaml.Node, n *Node) {
 	}
 	start, end := scalarExtent(w.text, int(n.start), y)
 	n.start, n.end = int32(start), int32(end)
-	if y.Style&^yaml.TaggedStyle == 0 {
+	if n.Plain = y.Style&^yaml.TaggedStyle == 0; n.Plain {
 		w.checkPlain(start, end)
 	}
 }
 
 func (w *yamlWalk) mapping(y *yaml.Node, n *Node, depth int) {
 	n.Kind, n.Entries = Map, make([]Entry, 0, len(y.Content)/2)
-	entries := mapping{node: n}
 	var merged []*Node
 	for i := 0; i < len(y.Content) && !w.stopped; i += 2 {
 		merge := y.Content[i].Tag == "!!merge"
@@ -154,7 +155,7 @@ func (w *yamlWalk) mapping(y *yaml.Node, n *Node, depth int) {
 			n.Kind = Invalid
 			w.compoundKey(entry.Key)
 		default:
-			w.addWritten(&entries, entry)
+			w.addWritten(n, entry)
 		}
 	}
 	for _, base := range merged {
@@ -162,7 +163,7 @@ func (w *yamlWalk) mapping(y *yaml.Node, n *Node, depth int) {
 			w.report("syntax", base.Range(), fmt.Sprintf("<< merges mappings, but this is %s", base.Kind), "Give it an alias of a mapping, or a list of them.")
 		}
 		for _, entry := range base.Entries {
-			entries.add(entry)
+			n.add(entry)
 		}
 	}
 }
