@@ -1,0 +1,178 @@
+// Package eval turns expressions into values, within limits, and holds the
+// functions of the language.
+//
+// It walks the syntax tree itself and never changes it. It agrees with hcl's
+// own evaluation, except that only the chosen branch of a conditional is
+// evaluated, && and || read from left to right, and an object may not repeat a
+// key. A part that fails is reported and becomes unknown; whatever is computed
+// from an unknown value is unknown too, without a second report.
+package eval
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/dpflow/dpflow/model"
+)
+
+// Host connects an Evaluator to files and findings. In its methods, from is
+// the name of the file that holds the call, and paths are relative to it.
+type Host interface {
+	Report(model.Diagnostic)
+	Range(hcl.Range) model.Range
+	// Source returns the text at a range.
+	Source(hcl.Range) string
+	ReadFile(from, path string) ([]byte, error)
+	Exists(from, path string) bool
+	// Glob returns the files that match pattern, sorted and relative to dir.
+	Glob(from, dir, pattern string) ([]string, error)
+	// Template parses a file. It returns nil, nil once it has reported the
+	// file's syntax errors.
+	Template(from, path string) (hclsyntax.Expression, error)
+	Upload(from, path string) (uri string, err error)
+}
+
+// Evaluator evaluates the expressions of one load against one budget. It is
+// not for concurrent use.
+type Evaluator struct {
+	frame
+	budget
+	host     Host
+	reported map[hcl.Range]bool
+	// bindings holds the variables of the loops under way, innermost last.
+	bindings []binding
+	// boundReads counts uses of bindings, which shows whether a value depends on one.
+	boundReads int
+	// values is scratch space for lists under construction, used as a stack.
+	values []cty.Value
+	// indexes holds the numbers 0, 1, 2..., since cty indexes only by values.
+	indexes []cty.Value
+	// depth counts the nodes under way, of which stackStart are on other goroutines.
+	depth, stackStart int
+	templates         int
+}
+
+// frame is the state that a nested Eval does not inherit.
+type frame struct {
+	scope Object
+	// firstBinding hides the bindings of the expressions further out.
+	firstBinding int
+	// catching is true inside try and can.
+	catching bool
+	// spoiled is set by a failure that was caught or is known already, after
+	// which going on with a loop would tell nothing new.
+	spoiled bool
+	// repeats is how often the loops around this node are sure to evaluate it.
+	repeats float64
+	// interpolated is the expression of the latest ${...}.
+	interpolated hclsyntax.Expression
+}
+
+// New returns an Evaluator that stops when ctx ends.
+func New(ctx context.Context, host Host) *Evaluator {
+	return &Evaluator{host: host, budget: budget{ctx: ctx, steps: maxSteps, text: maxText, nextPoll: maxSteps}}
+}
+
+// Eval returns the value of expr, whose root names are looked up in scope. A
+// part that fails is reported and becomes cty.DynamicVal; a tuple or object
+// keeps its other parts. An Object may call Eval from Get: what fails there is
+// reported even if the reference stands inside try.
+func (e *Evaluator) Eval(expr hclsyntax.Expression, scope Object) cty.Value {
+	if e.depth-e.stackStart > nodesPerStack {
+		return e.evalOnNewStack(expr, scope)
+	}
+	outer := e.frame
+	e.frame = frame{scope: scope, firstBinding: len(e.bindings), repeats: 1}
+	value := e.eval(expr)
+	if _, err := e.measure(value); err != nil {
+		value = e.failAt(expr, err)
+	}
+	e.frame = outer
+	return value
+}
+
+// evalOnNewStack continues a long chain of references on another goroutine,
+// because Go cannot recover from one stack growing too large.
+func (e *Evaluator) evalOnNewStack(expr hclsyntax.Expression, scope Object) (value cty.Value) {
+	outer := e.stackStart
+	e.stackStart = e.depth
+	done := make(chan any)
+	go func() {
+		defer func() { done <- recover() }()
+		value = e.Eval(expr, scope)
+	}()
+	if cause := <-done; cause != nil {
+		panic(cause)
+	}
+	e.stackStart = outer
+	return value
+}
+
+// eval charges one step for a node and returns its value.
+func (e *Evaluator) eval(expr hclsyntax.Expression) cty.Value {
+	if err := e.spend(1); err != nil {
+		return e.failAt(expr, err)
+	}
+	if e.depth >= maxChain {
+		return e.failAt(expr, e.stop(chainTooLong()))
+	}
+	e.depth++
+	value := e.node(expr)
+	e.depth--
+	return value
+}
+
+func (e *Evaluator) node(expr hclsyntax.Expression) cty.Value {
+	switch x := expr.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return e.literal(x)
+	case *hclsyntax.TemplateExpr:
+		return e.template(x)
+	case *hclsyntax.TemplateWrapExpr:
+		e.interpolated = x.Wrapped
+		return e.eval(x.Wrapped)
+	case *hclsyntax.TemplateJoinExpr:
+		return e.templateLoop(x)
+	case *hclsyntax.ScopeTraversalExpr:
+		return e.traverse(e.root(x), x.Traversal[1:])
+	case *hclsyntax.RelativeTraversalExpr:
+		return e.traverse(e.eval(x.Source), x.Traversal)
+	case *hclsyntax.IndexExpr:
+		return e.index(e.eval(x.Collection), e.eval(x.Key), &x.BracketRange)
+	case *hclsyntax.TupleConsExpr:
+		return e.tuple(x)
+	case *hclsyntax.ObjectConsExpr:
+		return e.object(x)
+	case *hclsyntax.ParenthesesExpr:
+		return e.eval(x.Expression)
+	case *hclsyntax.FunctionCallExpr:
+		return e.call(x)
+	case *hclsyntax.ConditionalExpr:
+		return e.conditional(x)
+	case *hclsyntax.BinaryOpExpr:
+		return e.binary(x)
+	case *hclsyntax.UnaryOpExpr:
+		return e.unary(x)
+	case *hclsyntax.ForExpr:
+		return e.loop(x)
+	case *hclsyntax.SplatExpr:
+		return e.splat(x)
+	case *hclsyntax.AnonSymbolExpr:
+		value, _ := e.bound(splatItem)
+		return value
+	}
+	// What remains stands for a syntax error, which the parser has reported.
+	return cty.DynamicVal
+}
+
+// evalMaybe evaluates a node that some turns of the loops around it may skip.
+func (e *Evaluator) evalMaybe(expr hclsyntax.Expression) cty.Value {
+	outer := e.repeats
+	e.repeats = 1
+	value := e.eval(expr)
+	e.repeats = outer
+	return value
+}

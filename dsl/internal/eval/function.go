@@ -1,0 +1,120 @@
+package eval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Function documents a function of the language. In its Signature, an argument
+// that ends in ? may be left out, and one that ends in ... may be repeated.
+type Function struct {
+	Name, Signature, Doc string
+}
+
+// Functions returns every function, sorted by name.
+func Functions() []Function {
+	var list []Function
+	for _, name := range functionNames() {
+		f := builtins()[name]
+		list = append(list, Function{Name: name, Signature: f.signature, Doc: f.doc})
+	}
+	return list
+}
+
+// builtin defines a function. Its signature is also what a call is checked
+// against, and the arguments are converted to the types that it names.
+type builtin struct {
+	signature, doc string
+	run            func(*call) (cty.Value, error)
+	// places names the arguments that are only moved about, and so may hold params.
+	places string
+	// direct marks a function that takes constant time, or walks its arguments
+	// with care itself. They reach it as they are, but for being known.
+	direct bool
+	// lazy marks a function that evaluates its own arguments.
+	lazy bool
+
+	parameters []parameter
+	required   int
+	variadic   bool
+}
+
+type parameter struct {
+	name, kind string
+	placed     bool
+}
+
+var builtins func() map[string]*builtin
+
+// The functions refer back to the table, so it cannot be a plain initialiser.
+func init() {
+	builtins = sync.OnceValue(func() map[string]*builtin {
+		list := slices.Concat(controlFunctions(),
+			formatFunctions(), numberFunctions())
+		table := make(map[string]*builtin, len(list))
+		for i := range list {
+			table[list[i].readSignature()] = &list[i]
+		}
+		return table
+	})
+}
+
+func functionNames() []string {
+	return slices.Sorted(maps.Keys(builtins()))
+}
+
+// readSignature fills in the parameters, and returns the function's name.
+func (f *builtin) readSignature() string {
+	name, list, _ := strings.Cut(strings.TrimSuffix(f.signature, ")"), "(")
+	for text := range strings.SplitSeq(list, ", ") {
+		bare := strings.TrimRight(text, ".?")
+		if bare == text {
+			f.required++
+		}
+		f.variadic = strings.HasSuffix(text, "...")
+		var p parameter
+		p.name, p.kind, _ = strings.Cut(bare, " ")
+		p.placed = slices.Contains(strings.Fields(f.places), p.name)
+		f.parameters = append(f.parameters, p)
+	}
+	return name
+}
+
+// parameter returns the parameter that takes the argument at an index.
+func (f *builtin) parameter(index int) parameter {
+	return f.parameters[min(index, len(f.parameters)-1)]
+}
+
+// accept converts a measured argument to what its parameter asks for. Only a
+// parameter of no stated kind takes null.
+func (e *Evaluator) accept(v cty.Value, kind string) (cty.Value, error) {
+	if kind == "" {
+		return v, nil
+	}
+	if v.IsNull() {
+		return v, mismatch("a "+kind, v)
+	}
+	switch t := v.Type(); kind {
+	case "string":
+		return e.convert(v, cty.String)
+	case "number":
+		return e.toNumber(v)
+	case "set":
+		return e.convert(v, cty.Set(cty.DynamicPseudoType))
+	case "list(string)":
+		return e.convert(v, cty.List(cty.String))
+	case "list":
+		if isSequence(t) {
+			return v, nil
+		}
+	case "map":
+		if isMapping(t) {
+			return v, nil
+		}
+	}
+	return v, mismatch("a "+kind, v)
+}

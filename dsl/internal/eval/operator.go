@@ -1,0 +1,170 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// condition evaluates a node that must be true or false. It is not known if it failed.
+func (e *Evaluator) condition(expr hclsyntax.Expression, value cty.Value) (truth, known bool) {
+	if !value.IsKnown() {
+		return false, false
+	}
+	truth, err := toBool(value)
+	if err != nil {
+		e.failAt(expr, err)
+	}
+	return truth, err == nil
+}
+
+func (e *Evaluator) conditional(x *hclsyntax.ConditionalExpr) cty.Value {
+	switch truth, known := e.condition(x.Condition, e.eval(x.Condition)); {
+	case !known:
+		return cty.DynamicVal
+	case truth:
+		return e.evalMaybe(x.TrueResult)
+	}
+	return e.evalMaybe(x.FalseResult)
+}
+
+func (e *Evaluator) unary(x *hclsyntax.UnaryOpExpr) cty.Value {
+	if x.Op == hclsyntax.OpNegate {
+		if number := e.operand(x.Val, x.Op); number.IsKnown() {
+			return number.Negate()
+		}
+	} else if truth, known := e.condition(x.Val, e.eval(x.Val)); known {
+		return cty.BoolVal(!truth)
+	}
+	return cty.DynamicVal
+}
+
+func (e *Evaluator) binary(x *hclsyntax.BinaryOpExpr) cty.Value {
+	var result cty.Value
+	var err error
+	switch x.Op {
+	case hclsyntax.OpLogicalAnd, hclsyntax.OpLogicalOr:
+		return e.logical(x)
+	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
+		result, err = e.compare(e.eval(x.LHS), e.eval(x.RHS))
+		if x.Op == hclsyntax.OpNotEqual && result.IsKnown() {
+			result = result.Not()
+		}
+	default:
+		result, err = e.arithmetic(x.Op, e.operand(x.LHS, x.Op), e.operand(x.RHS, x.Op))
+	}
+	if err != nil {
+		return e.fail(&x.SrcRange, err)
+	}
+	return result
+}
+
+// logical evaluates the right of && or || only if the left leaves the answer open.
+func (e *Evaluator) logical(x *hclsyntax.BinaryOpExpr) cty.Value {
+	truth, known := e.condition(x.LHS, e.eval(x.LHS))
+	if known && truth == (x.Op == hclsyntax.OpLogicalAnd) {
+		truth, known = e.condition(x.RHS, e.evalMaybe(x.RHS))
+	}
+	if !known {
+		return cty.DynamicVal
+	}
+	return cty.BoolVal(truth)
+}
+
+// compare tells whether two values are equal. A param can be compared only
+// with null, which it never is.
+func (e *Evaluator) compare(a, b cty.Value) (cty.Value, error) {
+	if !a.IsKnown() || !b.IsKnown() {
+		return cty.DynamicVal, nil
+	}
+	if a.IsNull() || b.IsNull() {
+		return cty.BoolVal(a.IsNull() && b.IsNull()), nil
+	}
+	var s shape
+	for _, side := range [...]cty.Value{a, b} {
+		if err := e.visit(side, &s, 0); err != nil {
+			return cty.DynamicVal, err
+		}
+	}
+	switch {
+	case s.param != "":
+		return cty.DynamicVal, misuse(s.param, "compared")
+	case s.unknown:
+		return cty.DynamicVal, nil
+	}
+	same, err := e.equal(a, b)
+	return cty.BoolVal(same), err
+}
+
+// equal is cty's equality for measured values that are known throughout. It
+// walks each once, where cty's walks them again at every level.
+func (e *Evaluator) equal(a, b cty.Value) (bool, error) {
+	if a.IsNull() || b.IsNull() {
+		return a.IsNull() && b.IsNull(), nil
+	}
+	if !a.Type().Equals(b.Type()) {
+		return false, nil
+	}
+	if a.Type() == cty.String {
+		return a.AsString() == b.AsString(), nil
+	}
+	first, err := e.identity(a)
+	if err != nil {
+		return false, err
+	}
+	second, err := e.identity(b)
+	return first == second, err
+}
+
+// operand evaluates a node that must be a number.
+func (e *Evaluator) operand(expr hclsyntax.Expression, op *hclsyntax.Operation) cty.Value {
+	value := e.eval(expr)
+	if !value.IsKnown() {
+		return cty.DynamicVal
+	}
+	number, err := e.toNumber(value)
+	if err == nil {
+		return number
+	}
+	if wrong, ok := err.(*Error); ok && wrong.Rule == ruleType && op == hclsyntax.OpAdd { //nolint:errorlint // toNumber wraps nothing.
+		wrong.Help = `The + operator adds only numbers. Join strings with "${a}${b}", lists with concat and maps with merge.`
+	}
+	return e.failAt(expr, err)
+}
+
+func (e *Evaluator) arithmetic(op *hclsyntax.Operation, a, b cty.Value) (cty.Value, error) {
+	if !a.IsKnown() || !b.IsKnown() {
+		return cty.DynamicVal, nil
+	}
+	var result cty.Value
+	switch op {
+	case hclsyntax.OpLessThan:
+		return a.LessThan(b), nil
+	case hclsyntax.OpGreaterThan:
+		return a.GreaterThan(b), nil
+	case hclsyntax.OpLessThanOrEqual, hclsyntax.OpGreaterThanOrEqual:
+		if op == hclsyntax.OpGreaterThanOrEqual {
+			a, b = b, a
+		}
+		if !a.GreaterThan(b).True() {
+			return cty.True, nil
+		}
+		same, err := e.equal(a, b)
+		return cty.BoolVal(same), err
+	case hclsyntax.OpAdd:
+		result = a.Add(b)
+	case hclsyntax.OpSubtract:
+		result = a.Subtract(b)
+	case hclsyntax.OpMultiply:
+		result = a.Multiply(b)
+	default:
+		if b.AsBigFloat().Sign() == 0 {
+			return cty.DynamicVal, errorf(ruleValue, "cannot divide by zero")
+		}
+		if op == hclsyntax.OpDivide {
+			result = a.Divide(b)
+		} else {
+			result = a.Modulo(b)
+		}
+	}
+	return result, checkNumber(result)
+}
