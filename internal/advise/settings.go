@@ -1,0 +1,105 @@
+package advise
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/units"
+)
+
+const (
+	partitionsKey = "spark.sql.shuffle.partitions"
+	advisoryKey   = "spark.sql.adaptive.advisoryPartitionSizeInBytes"
+	splitKey      = "spark.sql.files.maxPartitionBytes"
+	adaptiveKey   = "spark.sql.adaptive.enabled"
+	coalesceKey   = "spark.sql.adaptive.coalescePartitions.enabled"
+	dynamicPrefix = "spark.dynamicAllocation."
+
+	// partitionSize is how much shuffle data a task should read.
+	partitionSize = 128 * units.MB
+)
+
+// settings are an application's Spark properties.
+type settings map[string]string
+
+func (s settings) platform() Platform {
+	switch master := s["spark.master"]; {
+	case strings.HasPrefix(master, "local"):
+		return Local
+	case strings.HasPrefix(master, "dataproc"), strings.Contains(master, "gdpic"),
+		master != "yarn" && s["spark.dataproc.executor.disk.size"] != "":
+		return Serverless
+	}
+	return Cluster
+}
+
+func (s settings) number(key string, unset int64) int64 {
+	if n, err := strconv.ParseInt(s[key], 10, 64); err == nil && n > 0 {
+		return n
+	}
+	return unset
+}
+
+// size reads a size that may be a bare number of some unit.
+func (s settings) size(key string, unit, unset int64) int64 {
+	if bytes, err := units.ParseSize(s[key]); err == nil {
+		return bytes
+	}
+	return cmp.Or(s.number(key, 0)*unit, unset)
+}
+
+// turnOn returns the settings that undo a "false" for any of keys.
+func (s settings) turnOn(keys ...string) (changes []Setting) {
+	for _, key := range keys {
+		if strings.EqualFold(s[key], "false") {
+			changes = append(changes, property(key, "true"))
+		}
+	}
+	return changes
+}
+
+func property(key, value string) Setting { return Setting{"properties", key, value} }
+
+// executorSetting returns an attribute of the executors block on Serverless,
+// and elsewhere the Spark property that it stands for.
+func (s settings) executorSetting(attribute, key, value string) Setting {
+	if s.platform() == Serverless {
+		return Setting{"executors", attribute, value}
+	}
+	return property(key, value)
+}
+
+// moreMemory says how to give each task more heap. It doubles the heap, or on
+// Serverless goes as far towards that as the tier allows.
+func (a *application) moreMemory() (help string, change []Setting) {
+	heap := a.settings.size("spark.executor.memory", units.MB, units.GB)
+	wanted := 2 * heap
+	switch a.settings.platform() {
+	case Local:
+		return "More executor memory would also help, but a local run cannot tell how much.", nil
+	case Serverless:
+		most := a.mostServerlessHeap()
+		if most < heap+heap/10 {
+			return `The executors have about all the memory that their tier allows; compute_tier = "premium" allows 24 GB a core.`, nil
+		}
+		wanted, help = min(wanted, most), "More memory for each executor costs more DCUs."
+	case Cluster:
+		help = "With more memory for each executor, fewer fit on a worker, unless workers { machine } is a highmem type."
+	}
+	return help, []Setting{a.settings.executorSetting("memory", "spark.executor.memory", units.SparkSize(wanted))}
+}
+
+// mostServerlessHeap leaves room for the overhead, which is Python's unless set.
+func (a *application) mostServerlessHeap() int64 {
+	perCore := 7424 * units.MB
+	if a.settings["spark.dataproc.executor.compute.tier"] == "premium" || a.settings["dataproc.tier"] == "premium" {
+		perCore = 24576 * units.MB
+	}
+	total := perCore * cmp.Or(a.cores, 4)
+	heap := total * 10 / 14
+	if overhead := a.settings.size("spark.executor.memoryOverhead", units.MB, 0); overhead > 0 {
+		heap = total - overhead
+	}
+	return heap / units.GB * units.GB
+}

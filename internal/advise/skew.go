@@ -1,0 +1,63 @@
+package advise
+
+import (
+	"fmt"
+
+	"github.com/dpflow/dpflow/internal/units"
+)
+
+// skewFactor is how many times the median a skewed task takes in, as Spark's
+// own skew joins count.
+const skewFactor = 5
+
+// uneven reports whether the slowest task had far more data than most. Rows
+// count beside bytes, because those of one key compress well.
+func (s *stage) uneven() bool {
+	return s.slowest.bytes >= max(units.MB, skewFactor*s.typical.bytes) ||
+		s.slowest.records >= max(100_000, skewFactor*s.typical.records)
+}
+
+// skewDelay returns how long a skewed stage waited for its slowest task, and
+// else zero. Time alone must be far out, as a JVM's first tasks are slow.
+func (s *stage) skewDelay() int64 {
+	delay := s.slowest.time - s.typical.time
+	byData := s.uneven() && delay >= max(250, s.typical.time/2)
+	byTime := s.done >= 4 && delay >= 10_000 && s.slowest.time >= skewFactor*s.typical.time
+	if byData || byTime {
+		return delay
+	}
+	return 0
+}
+
+func (a *application) skew() *Finding {
+	// A delay that is small beside the run is not worth a change.
+	if a.skewed.count == 0 || (a.skewed.scores[0] < a.timeline.length()/50 && a.skewed.total < a.timeline.length()/5) {
+		return nil
+	}
+	f := &Finding{ID: "skew", Message: "one task kept its stage waiting", Evidence: evidence(a.skewed, func(s *stage) string {
+		return fmt.Sprintf("%s: the slowest of %d tasks took %s for %s in %d rows; the median is %s for %s in %d rows", s, s.done,
+			duration(s.slowest.time), size(s.slowest.bytes), s.slowest.records,
+			duration(s.typical.time), size(s.typical.bytes), s.typical.records)
+	})}
+	switch s := a.skewed.items[0]; {
+	case !s.uneven():
+		f.Help = "It read no more than the others, so look for rows that are costly or that multiply in a join. " +
+			"If its node was slow, speculation runs a second copy; use that only where a task is safe to repeat."
+	case s.shuffleBytes < s.inputBytes:
+		f.Help = "One input is much larger than the rest. Store it in a format that can be split (gzip cannot), " +
+			"or repartition after reading it."
+	default:
+		f.Help = "A few keys hold most of the rows, so more executors or partitions will not help. Adaptive execution can split " +
+			"a skewed join. For a window, a grouping or a repartition, filter out null keys or add a random salt to the key."
+		f.Settings = append(a.settings.turnOn(adaptiveKey, "spark.sql.adaptive.skewJoin.enabled"),
+			property("spark.sql.adaptive.forceOptimizeSkewedJoin", "true"))
+		const thresholdKey = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
+		if s.slowest.bytes <= a.settings.size(thresholdKey, 1, 256*units.MB) {
+			f.Settings = append(f.Settings, property(thresholdKey, wholeMegabytes(s.slowest.bytes/2)))
+			if s.slowest.bytes/2 < a.settings.size(advisoryKey, 1, 64*units.MB) {
+				f.Help += " A partition is split only into pieces of " + advisoryKey + ", which is large for this data."
+			}
+		}
+	}
+	return f
+}
