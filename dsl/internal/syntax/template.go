@@ -1,0 +1,266 @@
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+type literalKind int
+
+const (
+	quoted literalKind = iota
+	label              // quoted, with no interpolations
+	heredoc
+	bare // a template file
+)
+
+// literal is a string that is being scanned.
+type literal struct {
+	kind   literalKind
+	opener span
+	marker []byte // a heredoc's
+	// within is the expression that holds a quoted string.
+	within *bracket
+
+	parts       int
+	directives  int // how many of its if and for are open
+	nonASCII    bool
+	backslashes []int // the escapes, but for \\ and \"
+	badEscape   span
+}
+
+func (s *scanner) quoted(kind literalKind, operators int) (int, bool) {
+	s.at++
+	return s.template(&literal{kind: kind, opener: span{s.at - 1, s.at}}, operators)
+}
+
+func (s *scanner) quotedIn(b *bracket, operators int) (int, bool) {
+	start := s.at
+	s.at++
+	operators, ok := s.template(&literal{kind: quoted, opener: span{start, s.at}, within: b}, operators)
+	if c := s.peek(0); s.runOn == 0 && (inWord(c) && c != ':' || c == '$' || c == '"') {
+		s.runOn = start
+	}
+	return operators, ok
+}
+
+func (s *scanner) heredoc(operators int) (int, bool) {
+	start := s.at + len("<<")
+	if byteAt(s.text, start) == '-' {
+		start++
+	}
+	t := literal{kind: heredoc, marker: nameAt(s.text, start)}
+	t.opener = span{s.at, start + len(t.marker)}
+	end := lineEnd(s.text, t.opener.end)
+	if len(t.marker) == 0 {
+		s.report(finding{at: t.opener, message: "a heredoc needs a name straight after <<",
+			help: "Write <<EOT, with no space or quotes, then the text on the lines below, then EOT on a line of its own."})
+		return operators, false
+	}
+	if rest := (span{t.opener.end, end}); rest.start < rest.end {
+		d := finding{at: rest, message: fmt.Sprintf("text follows %s on its line", s.excerpt(t.opener)), help: "The line must end there. A heredoc's text starts on the next line."}
+		if skipBlanks(s.text, rest.start) == end {
+			d.message, d.fix = fmt.Sprintf("a space follows %s", s.excerpt(t.opener)), replace("Remove the space", rest, "").surely()
+		}
+		s.report(d)
+	}
+	s.at = max(s.at, end)
+	return s.template(&t, operators)
+}
+
+// template scans the text of t, through what closes it.
+func (s *scanner) template(t *literal, operators int) (most int, ok bool) {
+	most = operators
+	depth, inQuotes := s.depth, t.kind == quoted || t.kind == label
+	defer func() { s.depth = depth }()
+	for !s.halted {
+		s.at = skipOrdinary(s.text, s.at)
+		switch c := s.peek(0); {
+		case c == 0 && t.kind == bare:
+			s.finish(t)
+			return most, true
+		case c == 0, c == '\n' && inQuotes:
+			s.unclosedString(t)
+			return most, false
+		case c == '"' && inQuotes:
+			s.finish(t)
+			s.at++
+			return most, !s.halted
+		case c == '\\' && inQuotes:
+			s.escape(t)
+		case c == '\n':
+			t.parts++
+			s.at++
+			if end := lineEnd(s.text, s.at); t.kind == heredoc && bytes.Equal(bytes.TrimSpace(s.text[s.at:end]), t.marker) {
+				s.finish(t)
+				s.at = max(s.at, end)
+				return most, !s.halted
+			}
+		case c == '$', c == '%':
+			t.parts++
+			count, ok := s.sequence(t, operators)
+			if most = max(most, count); !ok {
+				return most, false
+			}
+		case c >= utf8.RuneSelf:
+			s.characterInString(t)
+		default:
+			s.at++
+		}
+	}
+	return most, false
+}
+
+// skipOrdinary skips the bytes that mean nothing special in any string.
+func skipOrdinary(text []byte, at int) int {
+	for ; at < len(text); at++ {
+		if c := text[at]; c == '"' || c == '\\' || c == '$' || c == '%' || c == '\n' || c >= utf8.RuneSelf {
+			break
+		}
+	}
+	return at
+}
+
+// finish checks a string whose text ends here.
+func (s *scanner) finish(t *literal) {
+	if t.nonASCII {
+		s.checkNormalised(t)
+	}
+	if len(t.backslashes) > 0 {
+		s.checkEscapes(t)
+	}
+	s.countString(t.opener, t.parts)
+}
+
+// sequence scans from a $ or % in a string.
+func (s *scanner) sequence(t *literal, operators int) (int, bool) {
+	sign := s.peek(0)
+	switch {
+	case s.peek(1) == sign && s.peek(2) == '{':
+		s.at += len("$${")
+		return operators, true
+	case s.peek(1) != '{':
+		s.at++
+		return operators, true
+	case t.kind == label:
+		s.report(finding{at: span{s.at, s.at + 2}, message: "a block's label cannot be computed", group: group{"label", t.opener.start},
+			help: "A label is plain text. To compute a name, set the name attribute; to make several blocks, use for_each."})
+		s.at += 2
+		return operators, true
+	}
+	start := s.at + 2
+	if byteAt(s.text, start) == '~' {
+		start++
+	}
+	start = skipBlanks(s.text, start)
+	word := nameAt(s.text, start)
+	next := byteAt(s.text, start+len(word))
+	if sign == '$' {
+		// A colon, or shell's ${#x} and ${}, cannot start an expression.
+		if len(word) > 0 && next == ':' && !hasAt(s.text, start+len(word), "::") || len(word) == 0 && (next == '}' || next == '@' || next == '#' && t.kind == quoted) {
+			s.foreignSequence(t)
+			return operators, true
+		}
+	} else if !s.directive(t, string(word), next) {
+		s.foreignSequence(t)
+		return operators, true
+	}
+	return s.enter(&bracket{kind: interpolation, closer: '}', inQuotes: t.kind == quoted}, 2, operators)
+}
+
+// directive tracks the nesting of %{ word }, and returns false if it is none.
+func (s *scanner) directive(t *literal, word string, next byte) bool {
+	switch word {
+	case "endif", "endfor":
+		if t.directives > 0 {
+			t.directives--
+			s.depth--
+		}
+	case "else":
+	case "if", "for":
+		t.directives++
+		s.descend(span{s.at, s.at + 2})
+	default:
+		// A comment or a new line hides the keyword, so the worst is assumed.
+		return word == "" && (next == '\n' || next == '#' || next == '/') && s.directive(t, "if", 0)
+	}
+	return true
+}
+
+// foreignSequence reports and skips a ${ or %{ that belongs to another language.
+func (s *scanner) foreignSequence(t *literal) {
+	d := foreign(s.text, s.at)
+	d.group = group{"foreign", t.opener.start}
+	s.report(d)
+	s.at += 2
+}
+
+func foreign(text []byte, start int) finding {
+	at, sign := span{start, start + 2}, string(text[start:start+1])
+	if length := bytes.IndexAny(text[start:min(len(text), start+200)], "}\"\n"); length > 0 && text[start+length] == '}' {
+		at.end = start + length + 1
+	}
+	sequence := excerpt(text[at.start:at.end])
+	d := finding{at: at, fix: insert(fmt.Sprintf("Write %s%[1]s{ to keep it as text", sign), start, sign)}
+	if sign == "%" {
+		d.message = sequence + " is not a template directive"
+		d.help = fmt.Sprintf("In a string, %%{ starts an if or a for. To keep it as text, write %%%s.", sequence)
+	} else {
+		d.message = sequence + " is not a dpflow expression"
+		d.help = fmt.Sprintf("In a string, ${ starts an expression. To pass it on as text, for Hive, Spark or a shell to fill in, write $%s.", sequence)
+		prefix, _, _ := strings.Cut(sequence[2:], ":")
+		d.fix.certain = prefix == "hivevar" || prefix == "hiveconf"
+	}
+	return d
+}
+
+func (s *scanner) unclosedString(t *literal) {
+	switch rest := s.text[t.opener.end:min(s.at, len(s.text))]; {
+	case t.kind == heredoc:
+		s.report(finding{at: t.opener, message: fmt.Sprintf("the heredoc %s is never closed", s.excerpt(t.opener)),
+			help: fmt.Sprintf("End it with %s on a line of its own, with no comma, bracket or comment beside it.", excerpt(t.marker))})
+	case t.within != nil && t.within.inQuotes && !bytes.Contains(rest, []byte("}")):
+		s.unclosedBracket(t.within)
+	case s.runOn > 0:
+		s.report(finding{at: span{s.runOn, s.runOn + 1}, message: "this string is not closed where it should be",
+			help: `The line has an odd number of quotes. Add the missing ", or write \" for a quote that is part of the text.`})
+	case t.kind == quoted && s.closesBelow():
+		s.report(finding{at: t.opener, message: "a quoted string cannot run over several lines",
+			help: `Use a heredoc: <<-EOT, then the lines, then EOT on a line of its own. Or stay on one line and write \n for each line break.`})
+	default:
+		d := finding{at: t.opener, message: "this string is never closed", help: `Add the " that ends it, on the same line.`}
+		if bytes.Contains(rest, []byte(`\"`)) {
+			d.help += ` A \" is a quote within the text; for a backslash, write \\.`
+		} else if curly := bytes.LastIndexFunc(rest, isCurlyQuote); curly >= 0 {
+			at := span{t.opener.end + curly, t.opener.end + curly + len("”")}
+			d.help, d.fix = fmt.Sprintf(`The curly quote %s does not end it. Write " instead.`, s.source(at)), replace("Use a straight quote", at, `"`)
+		} else if !bytes.Contains(rest, []byte("#")) {
+			closers := " \t,{"
+			if t.within != nil && t.within.closer != 0 {
+				closers = " \t," + string(t.within.closer)
+			}
+			d.fix = insert("Close the string", t.opener.end+len(bytes.TrimRight(rest, closers)), `"`)
+		}
+		s.report(d)
+	}
+}
+
+// closesBelow reports whether a line soon after this one ends an open string.
+func (s *scanner) closesBelow() bool {
+	const reach = 100
+	at := min(s.at, len(s.text))
+	for range reach {
+		next := lineAt(s.text, min(at+1, len(s.text)))
+		at = lineEnd(s.text, next.first)
+		content := s.text[next.first:at]
+		if shapeAt(s.text, next.first) != otherLine || len(content) > 0 && content[0] == '}' {
+			return false
+		}
+		if quotes := bytes.Count(content, []byte(`"`)) - bytes.Count(content, []byte(`\"`)); quotes > 0 {
+			return quotes%2 == 1
+		}
+	}
+	return false
+}
