@@ -1,0 +1,88 @@
+package tune
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/shape"
+	"github.com/dpflow/dpflow/model"
+)
+
+// mbPerCore is the memory of the service's default executor, so that tuning
+// does not change what a core costs.
+const mbPerCore = 4096
+
+// Batch returns the properties to add to a batch.
+func Batch(t model.Tune, python bool, batch *dataprocpb.Batch) (map[string]string, error) {
+	b := shape.OfBatch(batch)
+	u, err := start(t, python, &b.Job, nil)
+	if err != nil {
+		return nil, err
+	}
+	allowed := allowedCores(b.Executor.GPU)
+	if t.ExecutorCores != 0 && !u.get(u.keys.Cores).Set && !slices.Contains(allowed, t.ExecutorCores) {
+		return nil, fmt.Errorf("executor_cores is %d, but this Serverless executor takes %s", t.ExecutorCores, alternatives(allowed))
+	}
+	cores := cmp.Or(u.written.Cores, t.ExecutorCores)
+	// A GPU or a memory shape decides the memory, and refuses these settings.
+	if b.Executor.GPU == "" && !b.Runtime.AtLeast(4, 0) && !u.get(shape.MemoryShape).Set && u.readable() {
+		if cores, err = u.size(cores, b.Executor.MaxMBPerCore()); err != nil {
+			return nil, err
+		}
+	}
+	if cores > 0 {
+		u.add(u.keys.Cores, strconv.Itoa(cores))
+	}
+	return u.added, nil
+}
+
+// size sets the memory, and returns the cores: those given, else the fewest that
+// may have the memory which is written.
+func (u *tuner) size(cores int, maxPerCore int64) (int, error) {
+	least := cmp.Or(u.written.HeapMB, minHeapMB)
+	least += u.overhead(least)
+	if cores == 0 {
+		for _, cores = range catalog.ServerlessCores() {
+			if max(least, catalog.MinMBPerCore*int64(cores))+u.written.ExtraMB <= maxPerCore*int64(cores) {
+				break
+			}
+		}
+	}
+	floor, ceiling := catalog.MinMBPerCore*int64(cores), maxPerCore*int64(cores)
+	heap := u.written.HeapMB
+	if heap == 0 {
+		if heap = u.heapWithin(mbPerCore * int64(cores)); heap < floor {
+			heap = min(floor, u.heapWithin(ceiling))
+		}
+		if heap < minHeapMB {
+			return 0, fmt.Errorf("tune finds no room for a heap beside the written overhead in the %d MB that a Serverless executor of %d cores may have", ceiling, cores)
+		}
+	}
+	u.setMemory(heap, floor, ceiling)
+	return cores, nil
+}
+
+func allowedCores(gpuName string) []int {
+	gpu, ok := catalog.LookupServerlessGPU(gpuName)
+	if !ok {
+		return catalog.ServerlessCores()
+	}
+	cores := make([]int, len(gpu.Sizes))
+	for i, size := range gpu.Sizes {
+		cores[i] = size.Cores
+	}
+	return cores
+}
+
+// alternatives spells a list as "4, 8 or 16".
+func alternatives(numbers []int) string {
+	words := strings.Fields(strings.Trim(fmt.Sprint(numbers), "[]"))
+	last := len(words) - 1
+	return strings.TrimPrefix(strings.Join(words[:last], ", ")+" or "+words[last], " or ")
+}
