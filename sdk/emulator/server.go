@@ -1,0 +1,123 @@
+// Package emulator is a local stand-in for the Dataproc API: workflow
+// templates, batches, autoscaling policies, clusters, jobs, operations and
+// Cloud Storage objects, over gRPC and REST on one loopback port.
+//
+// Jobs succeed at once, without running, unless a test scripts them (see
+// [Server.Script]). It follows Google's documents, and has not been compared
+// with the live service.
+package emulator
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/dpflow/dpflow/sdk/emulator/internal/clock"
+	"github.com/dpflow/dpflow/sdk/emulator/internal/gcs"
+)
+
+// Options configure a Server. The zero value suits a test.
+type Options struct {
+	// Listen is a loopback host and port. The default is a free port.
+	Listen string
+	// Token, when set, must come with every request.
+	Token string
+	// Quotas answers 429 to requests beyond the service's limits for a minute.
+	Quotas bool
+	// PageSize, when set, caps every page of a list, to exercise paging.
+	PageSize int
+	// Teardown is how long a cluster takes to delete, and how long a batch's
+	// operation goes on after the batch has ended.
+	Teardown time.Duration
+}
+
+// Server is a running emulator. Its methods are safe for concurrent use.
+type Server struct {
+	opts    Options
+	address string
+	web     *http.Server
+	objects gcs.Store
+	clock   *clock.Clock
+	traffic traffic
+
+	// mu guards all below. Each API call and each event of the clock holds it
+	// from start to end, so each is one atomic step.
+	mu         sync.Mutex
+	templates  shelf[*template]
+	policies   shelf[*pb.AutoscalingPolicy]
+	clusters   shelf[*cluster]
+	jobs       shelf[*job]
+	batches    shelf[*batch]
+	operations shelf[*operation]
+	requests   map[requestKey]*operation
+	scripts    scripts
+	started    []*Job
+}
+
+// Start listens and serves until Close.
+func Start(opts Options) (*Server, error) {
+	listener, err := listen(cmp.Or(opts.Listen, "127.0.0.1:0"))
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{opts: opts, address: listener.Addr().String(), objects: &gcs.Memory{}, requests: map[requestKey]*operation{}}
+	s.clock = clock.New(&s.mu)
+	s.traffic.counts, s.traffic.queued = map[string]int{}, map[string][]Fault{}
+	s.scripts.steps = map[string][]Outcome{}
+
+	rpc := grpc.NewServer(grpc.UnaryInterceptor(s.intercept), grpc.MaxRecvMsgSize(largestRequest))
+	pb.RegisterWorkflowTemplateServiceServer(rpc, templateService{Server: s})
+	pb.RegisterAutoscalingPolicyServiceServer(rpc, policyService{Server: s})
+	pb.RegisterClusterControllerServer(rpc, clusterService{Server: s})
+	pb.RegisterJobControllerServer(rpc, jobService{Server: s})
+	pb.RegisterBatchControllerServer(rpc, batchService{Server: s})
+	longrunningpb.RegisterOperationsServer(rpc, operationService{Server: s})
+
+	s.web = &http.Server{Handler: s.handler(rpc), ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
+	s.web.Protocols.SetHTTP1(true)
+	s.web.Protocols.SetUnencryptedHTTP2(true)
+	go s.web.Serve(listener) //nolint:errcheck // it returns when Close is called
+	return s, nil
+}
+
+func listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: write a host and a port, such as 127.0.0.1:8099", address)
+	}
+	if host == "" || host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if !isLoopback(host) {
+		return nil, fmt.Errorf("cannot listen on %q: the emulator takes only a loopback address, such as 127.0.0.1:%s", address, port)
+	}
+	return net.Listen("tcp", net.JoinHostPort(host, port))
+}
+
+// URL returns the address, as http://127.0.0.1:port.
+func (s *Server) URL() string { return "http://" + s.address }
+
+// Close stops serving and ends whatever is running.
+func (s *Server) Close() error {
+	err := s.web.Close()
+	s.clock.Stop()
+	return err
+}
+
+// Now returns the emulator's time: the real time, plus every Advance.
+func (s *Server) Now() time.Time { return s.clock.Now() }
+
+// Advance moves the emulator's time ahead, and returns once all that falls due
+// has happened, in order: scripted jobs end, timeouts expire, quotas renew.
+// Advance(0) waits for what is due already, such as a run of unscripted jobs.
+func (s *Server) Advance(d time.Duration) { s.clock.Advance(max(d, 0)) }
+
+func (s *Server) timestamp() *timestamppb.Timestamp { return timestamppb.New(s.clock.Now()) }

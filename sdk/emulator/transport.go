@@ -1,0 +1,127 @@
+package emulator
+
+import (
+	"context"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"google.golang.org/api/option"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/status"
+
+	"github.com/dpflow/dpflow/sdk/emulator/internal/gcs"
+	"github.com/dpflow/dpflow/sdk/emulator/internal/rest"
+)
+
+const largestRequest = 256 << 20
+
+func (s *Server) handler(rpc *grpc.Server) http.Handler {
+	// Building the REST routes takes milliseconds that a gRPC caller is spared.
+	routes := sync.OnceValues(func() (http.Handler, error) { return rest.New(rpc) })
+	mux := http.NewServeMux()
+	(&gcs.API{Store: s.objects, Around: s.around}).Register(mux)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if transcoder, err := routes(); err != nil {
+			rest.WriteError(w, err)
+		} else {
+			transcoder.ServeHTTP(w, r)
+		}
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isRPC := r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc")
+		switch refusal := s.admit(r); {
+		case refusal == nil && isRPC:
+			rpc.ServeHTTP(w, r)
+		case refusal == nil:
+			mux.ServeHTTP(w, r)
+		case isRPC:
+			w.Header().Set("Content-Type", "application/grpc")
+			w.Header().Set("Grpc-Status", strconv.Itoa(int(refusal.Code())))
+			w.Header().Set("Grpc-Message", refusal.Message())
+		default:
+			rest.WriteError(w, refusal.Err())
+		}
+	})
+}
+
+// admit returns why a request is refused, or nil. A browser marks what a page
+// sends with Origin or Sec-Fetch-Site, and a page whose own name has been
+// pointed at this machine still sends that name as the Host.
+func (s *Server) admit(r *http.Request) *status.Status {
+	if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		return status.New(codes.PermissionDenied, "the emulator answers only to localhost or a loopback address")
+	}
+	if site := r.Header.Get("Sec-Fetch-Site"); r.Header.Get("Origin") != "" || site != "" && site != "none" {
+		return status.New(codes.PermissionDenied, "the emulator does not answer web pages")
+	}
+	_, token, basic := r.BasicAuth()
+	if !basic {
+		token = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	}
+	if s.opts.Token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(s.opts.Token)) != 1 {
+		return status.New(codes.Unauthenticated, "this emulator takes only callers that send its token, which it printed when it started")
+	}
+	return nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// Token returns what callers must send as a bearer token, or "" if nothing.
+func (s *Server) Token() string { return s.opts.Token }
+
+// Endpoint returns URL, with the token as its password if there is one.
+func (s *Server) Endpoint() string {
+	endpoint := url.URL{Scheme: "http", Host: s.address}
+	if s.opts.Token != "" {
+		endpoint.User = url.UserPassword("token", s.opts.Token)
+	}
+	return endpoint.String()
+}
+
+// ClientOptions points one of Google's clients at the emulator, with no
+// credentials: Dataproc over gRPC or REST, or Cloud Storage's JSON API.
+func (s *Server) ClientOptions() []option.ClientOption {
+	return []option.ClientOption{
+		option.WithEndpoint(s.Endpoint()),
+		option.WithoutAuthentication(),
+		option.WithTelemetryDisabled(),
+		option.WithGRPCDialOption(grpc.WithTransportCredentials(insecure.NewCredentials())),
+		option.WithGRPCDialOption(grpc.WithResolvers(httpScheme{})),
+		option.WithGRPCDialOption(grpc.WithAuthority(s.address)),
+		option.WithGRPCDialOption(grpc.WithNoProxy()),
+		option.WithGRPCDialOption(grpc.WithPerRPCCredentials(bearer(s.opts.Token))),
+	}
+}
+
+// httpScheme lets gRPC dial an http:// endpoint, so that one set of options
+// serves every kind of client.
+type httpScheme struct{}
+
+func (httpScheme) Scheme() string                        { return "http" }
+func (httpScheme) ResolveNow(resolver.ResolveNowOptions) {}
+func (httpScheme) Close()                                {}
+
+func (h httpScheme) Build(target resolver.Target, conn resolver.ClientConn, _ resolver.BuildOptions) (resolver.Resolver, error) {
+	return h, conn.UpdateState(resolver.State{Addresses: []resolver.Address{{Addr: target.URL.Host}}})
+}
+
+type bearer string
+
+func (bearer) RequireTransportSecurity() bool { return false }
+
+func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	if b == "" {
+		return nil, nil
+	}
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
