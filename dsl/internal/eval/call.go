@@ -167,7 +167,7 @@ func (c *call) string(index int) string { return c.args[index].AsString() }
 func library(f function.Function) func(*call) (cty.Value, error) {
 	return func(c *call) (cty.Value, error) {
 		const callSteps, walks = 8, 4
-		steps := callSteps + walks*(c.size.values/2+c.size.sorting) + c.size.bytes*byteSteps
+		steps := callSteps + walks*(c.size.values/2+c.size.sorting) + c.size.levels*visitSteps + c.size.bytes*byteSteps
 		if c.places == "" {
 			steps += c.size.decimals * decimalSteps
 		}

@@ -132,14 +132,12 @@ func (e *Evaluator) toCollection(v cty.Value, t cty.Type) (cty.Value, error) {
 		return e.newSet(values, element)
 	case t.IsListType():
 		return newList(values, element), nil
-	case len(values) == 0:
-		return cty.MapValEmpty(element), nil
 	}
 	members := make(map[string]cty.Value, len(values))
 	for i, key := range keys(v) {
 		members[key] = values[i]
 	}
-	return cty.MapVal(members), nil
+	return newMap(members, element), nil
 }
 
 // convertAll converts in place the elements that were taken from a collection.
@@ -165,6 +163,13 @@ func newList(values []cty.Value, element cty.Type) cty.Value {
 		return cty.ListValEmpty(element)
 	}
 	return cty.ListVal(values)
+}
+
+func newMap(members map[string]cty.Value, element cty.Type) cty.Value {
+	if len(members) == 0 {
+		return cty.MapValEmpty(element)
+	}
+	return cty.MapVal(members)
 }
 
 func typesOf(values []cty.Value) []cty.Type {

@@ -53,6 +53,7 @@ type Evaluator struct {
 	// depth counts the nodes under way, of which stackStart are on other goroutines.
 	depth, stackStart int
 	templates         int
+	patterns          map[string]*pattern
 }
 
 // frame is the state that a nested Eval does not inherit.

@@ -147,7 +147,7 @@ func (c *call) formatValue(v verb, value cty.Value) (string, error) {
 	case s.param != "":
 		return "", misuse(s.param, "written by any verb of format but a plain %s")
 	case v.letter == 'v':
-		err = s.encodable()
+		err = c.admitEncoding(s)
 	case v.letter == 's' || v.letter == 'q':
 		_, err = c.toText(value)
 	case v.letter == 't':
@@ -161,7 +161,7 @@ func (c *call) formatValue(v verb, value cty.Value) (string, error) {
 		err = fitString(v.padding())
 	}
 	if err == nil {
-		err = c.spend(decimalSteps/4 + s.encodingSteps() + v.padding()*byteSteps)
+		err = c.spend(decimalSteps/4 + s.bytes*byteSteps + s.decimals*decimalSteps + v.padding()*byteSteps)
 	}
 	if err != nil {
 		return "", err
@@ -171,19 +171,6 @@ func (c *call) formatValue(v verb, value cty.Value) (string, error) {
 		return "", asError(libraryError(err), ruleValue)
 	}
 	return text.AsString(), nil
-}
-
-// encodable refuses a value that has no form as JSON or YAML.
-func (s shape) encodable() error {
-	if s.ref != nil {
-		return errorf(ruleType, "%s cannot be written as text", s.ref.Describe()).withHelp("Pick one of its attributes, after a dot.")
-	}
-	return nil
-}
-
-// encodingSteps is what a library takes to write a value out.
-func (s shape) encodingSteps() float64 {
-	return 8*(s.values+s.sorting) + s.bytes*byteSteps + s.decimals*decimalSteps
 }
 
 func formatList(c *call) (cty.Value, error) {

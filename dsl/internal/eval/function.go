@@ -53,8 +53,8 @@ var builtins func() map[string]*builtin
 // The functions refer back to the table, so it cannot be a plain initialiser.
 func init() {
 	builtins = sync.OnceValue(func() map[string]*builtin {
-		list := slices.Concat(controlFunctions(),
-			formatFunctions(), numberFunctions())
+		list := slices.Concat(controlFunctions(), fileFunctions(), collectionFunctions(), listFunctions(), setFunctions(), stringFunctions(),
+			regexFunctions(), formatFunctions(), numberFunctions(), encodingFunctions(), decodingFunctions(), timeFunctions(), networkFunctions())
 		table := make(map[string]*builtin, len(list))
 		for i := range list {
 			table[list[i].readSignature()] = &list[i]
@@ -103,8 +103,8 @@ func (e *Evaluator) accept(v cty.Value, kind string) (cty.Value, error) {
 		return e.convert(v, cty.String)
 	case "number":
 		return e.toNumber(v)
-	case "set":
-		return e.convert(v, cty.Set(cty.DynamicPseudoType))
+	case "list(any)":
+		return e.convert(v, cty.List(cty.DynamicPseudoType))
 	case "list(string)":
 		return e.convert(v, cty.List(cty.String))
 	case "list":

@@ -14,7 +14,9 @@ import (
 
 // shape is what a value holds, with shared parts counted each time they occur.
 type shape struct {
-	values, bytes float64
+	values, numbers, bytes float64
+	// levels is the sum of the depths of the values: what it takes to walk each part anew.
+	levels float64
 	// decimals counts the numbers that are slow to write out or compare.
 	decimals float64
 	// sorting is the cost of one pass over the sets, which cty sorts each time.
@@ -36,6 +38,7 @@ func (e *Evaluator) measure(v cty.Value) (shape, error) {
 
 func (e *Evaluator) visit(v cty.Value, s *shape, depth int) error {
 	s.values++
+	s.levels += float64(depth)
 	if err := e.spend(visitSteps); err != nil {
 		return err
 	}
@@ -47,6 +50,7 @@ func (e *Evaluator) visit(v cty.Value, s *shape, depth int) error {
 	case t == cty.String:
 		return e.visitText(v.AsString(), s)
 	case t == cty.Number:
+		s.numbers++
 		if _, ok := smallInt(v); !ok {
 			s.decimals++
 			return checkNumber(v)
