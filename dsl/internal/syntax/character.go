@@ -134,7 +134,7 @@ func (s *scanner) characterInString(t *literal) {
 	if t.kind == bare || !isZeroWidth(r) && !isNonBreaking(r) && !isDash(r) && !isCurlyQuote(r) {
 		return
 	}
-	if name := nameAt(s.text, s.statement); string(name) == "description" || string(name) == "message" {
+	if hasAt(s.text, s.statement, "description") || hasAt(s.text, s.statement, "message") {
 		return
 	}
 	before := byteAt(s.text, at.start-1)
@@ -173,7 +173,7 @@ func (s *scanner) checkNormalised(t *literal) {
 		cluster := text[at : at+norm.NFC.NextBoundary(text[at:], true)]
 		if composed := norm.NFC.Bytes(cluster); !bytes.Equal(composed, cluster) {
 			start := t.opener.end + at
-			s.report(finding{rule: ruleNormalised, at: span{start, start + len(cluster)}, group: group{ruleNormalised, start},
+			s.report(finding{rule: ruleNormalised, at: span{start, start + len(cluster)},
 				message: fmt.Sprintf("%+q in this string is sent as %+q", excerpt(cluster), excerpt(composed)),
 				help:    "Strings are normalised to Unicode NFC. The text looks the same, but it will not name a file or object that has the other spelling. Rename such a file, or retype the text."})
 			return

@@ -14,13 +14,14 @@ const byteOrderMark = "\ufeff"
 type stored struct {
 	mark         int     // the length of its byte order mark
 	returns      []int32 // the newlines of Text that had a carriage return
+	newline      string  // the line end that most lines have
 	addedNewline bool
 }
 
 // normalise returns src as the parser should see it, copying only if it must.
 func normalise(src []byte, finalNewline bool) ([]byte, stored) {
 	text := bytes.TrimPrefix(src, []byte(byteOrderMark))
-	was := stored{mark: len(src) - len(text)}
+	was := stored{mark: len(src) - len(text), newline: "\n"}
 	if crlf := []byte("\r\n"); bytes.Contains(text, crlf) {
 		lf := make([]byte, 0, len(text))
 		for line := range bytes.Lines(text) {
@@ -31,7 +32,9 @@ func normalise(src []byte, finalNewline bool) ([]byte, stored) {
 			}
 			lf = append(lf, line...)
 		}
-		text = lf
+		if text = lf; 2*len(was.returns) > bytes.Count(text, crlf[1:]) {
+			was.newline = string(crlf)
+		}
 	}
 	if finalNewline && len(text) > 0 && text[len(text)-1] != '\n' {
 		text, was.addedNewline = append(text[:len(text):len(text)], '\n'), true

@@ -104,6 +104,7 @@ func (s *scanner) token(b *bracket, operators int) (int, bool) {
 		s.at += 2
 		operators++
 	case '=':
+		s.padding.equals.mark(s.at - s.line.first)
 		if s.at++; s.peek(0) == '=' {
 			s.at++
 			operators++

@@ -33,8 +33,8 @@ type File struct {
 
 	stored stored
 	index  func() *lineIndex
-	// levels is the sum of every line's depth of nesting.
-	levels int
+	// padding is about how many spaces formatting would put in.
+	padding int64
 }
 
 // Parse scans a .dpf file and cuts it into blocks, whose bodies are parsed on
@@ -109,6 +109,9 @@ func (f *File) Expression(r hcl.Range) hclsyntax.Expression {
 
 // parseValue parses the expression from start up to end.
 func (f *File) parseValue(start hcl.Pos, end int) (hclsyntax.Expression, hcl.Diagnostics) {
+	if expr := plainValue(f.Name, f.Text[start.Byte:end], start); expr != nil {
+		return expr, nil
+	}
 	if end < len(f.Text) && f.Text[end] == '\n' {
 		end++ // a heredoc's last line needs it
 	}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/dpflow/dpflow/model"
 )
@@ -81,7 +82,7 @@ func (f *File) diagnostic(d finding) model.Diagnostic {
 	if len(d.fix.edits) > 0 {
 		out.Fixes = []model.Fix{{Title: d.fix.title, Certain: d.fix.certain}}
 		for _, e := range d.fix.edits {
-			out.Fixes[0].Edits = append(out.Fixes[0].Edits, model.Edit{Range: f.place(e.at), Text: e.text})
+			out.Fixes[0].Edits = append(out.Fixes[0].Edits, model.Edit{Range: f.place(e.at), Text: strings.ReplaceAll(e.text, "\n", f.stored.newline)})
 		}
 	}
 	return out
@@ -90,7 +91,7 @@ func (f *File) diagnostic(d finding) model.Diagnostic {
 // collect hands each of the scan's findings to its piece or to the file. It
 // returns false if the file is past a limit, which is then the only finding.
 func (f *File) collect(s *scanner) bool {
-	f.Incomplete, f.levels = s.lost || s.halted, s.levels
+	f.Incomplete, f.padding = s.lost || s.halted, s.padding.total()
 	if s.refused {
 		f.Diagnostics = model.Diagnostics{f.diagnostic(s.found[len(s.found)-1])}
 		return false

@@ -96,7 +96,7 @@ func (s *scanner) topLevelItem() {
 func (s *scanner) item(parent *scope) bool {
 	s.countItem()
 	start := s.line
-	s.statement = s.at
+	s.statement, s.outer = s.at, parent.line.indent()
 	name := span{s.at, nameEnd(s.text, s.at)}
 	if name.end == name.start {
 		return s.skipNonItem(start, name)
@@ -119,6 +119,7 @@ func (s *scanner) item(parent *scope) bool {
 
 func (s *scanner) attribute(parent *scope, name span, start line) bool {
 	it := item{name: name, mark: s.at}
+	s.padding.equals.mark(s.at - s.line.first)
 	s.at++
 	s.space(false)
 	errors, value := s.errors, bracket{kind: attributeValue, end: s.at}
@@ -137,6 +138,10 @@ func (s *scanner) attribute(parent *scope, name span, start line) bool {
 			s.resume(start)
 			return false
 		}
+	case s.peek(0) == ',' && s.startsValue(skipBlanks(s.text, s.at+1)):
+		s.report(finding{at: s.here(), message: fmt.Sprintf("%q has several values but no brackets", s.excerpt(name)), help: `Write a list as ["a", "b"].`})
+		s.resume(start)
+		return false
 	default:
 		s.stack = append(s.stack, it)
 	}
@@ -144,6 +149,12 @@ func (s *scanner) attribute(parent *scope, name span, start line) bool {
 		s.endItem(parent, start, value.end)
 	}
 	return true
+}
+
+// startsValue reports whether a value, and not another item, seems to start at at.
+func (s *scanner) startsValue(at int) bool {
+	c := byteAt(s.text, at)
+	return c == '"' || isDigit(c) || isLetter(c) && shapeAt(s.text, at) == otherLine
 }
 
 // labels scans a header's labels. It returns false if a quote is left open.

@@ -125,10 +125,11 @@ func (s *scanner) resume(start line) {
 	for ; next.first < len(s.text); next = s.nextLine(next.first) {
 		deeper := next.indent() - start.indent()
 		found := shapeAt(s.text, next.first)
-		if found == labelledHeaderLine || found == headerLine && deeper <= 0 || found == attributeLine && deeper == 0 {
+		if found == labelledHeaderLine && !ownsBrace || found >= headerLine && deeper <= 0 || found == attributeLine && deeper == 0 {
 			break
 		}
-		if s.text[next.first] == '}' && deeper <= 0 {
+		s.lost = s.lost || found == labelledHeaderLine
+		if s.text[next.first] == '}' && deeper <= 0 && next.indent() <= s.outer {
 			if deeper < 0 || !ownsBrace {
 				break
 			}

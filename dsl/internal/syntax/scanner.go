@@ -23,8 +23,9 @@ type scanner struct {
 	byLayout   bool
 	unbalanced bool
 	rescanned  int
-	// statement is where the current attribute starts.
-	statement int
+	// statement is where the current item starts, and outer is the indentation
+	// of the block that holds it.
+	statement, outer int
 	// runOn is where the first string of this line starts whose closing quote
 	// looks like the opening quote of another.
 	runOn int
@@ -36,8 +37,9 @@ type progress struct {
 	line  line
 	found []finding
 
-	errors, tokens, items, pieces, levels int
-	stringWork                            int64
+	errors, tokens, items, pieces int
+	padding                       padding
+	stringWork                    int64
 
 	lost    bool // text that may hold declarations was skipped
 	halted  bool // the rest of the text was not read
@@ -86,12 +88,14 @@ func (s *scanner) report(d finding) {
 	case s.halted:
 		return
 	case d.severity() == model.Error:
+		// Working out an error may take a look at all of its line.
 		s.errors++
+		s.rescanned += lineEnd(s.text, min(s.at, len(s.text))) - s.line.start
 	case len(s.found) > maxWarnings:
 		return
 	}
 	d.piece = s.piece
-	if s.found = append(s.found, d); s.errors > maxErrors {
+	if s.found = append(s.found, d); s.errors > maxErrors || s.rescanned > maxRescan {
 		s.giveUp()
 	}
 }
@@ -113,11 +117,12 @@ func (s *scanner) space(newlines bool) {
 		case c == '\n' && newlines:
 			s.countToken()
 			if !s.halted {
-				s.levels += s.depth
+				s.padding.endLine(s.depth)
 				s.startLine(s.at + 1)
 				s.at = s.line.first
 			}
 		case c == '#', c == '/' && s.peek(1) == '/':
+			s.padding.comments.mark(s.at - s.line.first)
 			s.at = lineEnd(s.text, s.at)
 		case c == '/' && s.peek(1) == '*':
 			s.blockComment()

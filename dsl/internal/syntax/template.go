@@ -3,7 +3,6 @@ package syntax
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -25,7 +24,7 @@ type literal struct {
 	within *bracket
 
 	parts       int
-	directives  int // how many of its if and for are open
+	directives  []directive // those that are open
 	nonASCII    bool
 	backslashes []int // the escapes, but for \\ and \"
 	badEscape   span
@@ -131,89 +130,10 @@ func (s *scanner) finish(t *literal) {
 	if len(t.backslashes) > 0 {
 		s.checkEscapes(t)
 	}
+	if len(t.directives) > 0 {
+		s.unclosedDirective(t)
+	}
 	s.countString(t.opener, t.parts)
-}
-
-// sequence scans from a $ or % in a string.
-func (s *scanner) sequence(t *literal, operators int) (int, bool) {
-	sign := s.peek(0)
-	switch {
-	case s.peek(1) == sign && s.peek(2) == '{':
-		s.at += len("$${")
-		return operators, true
-	case s.peek(1) != '{':
-		s.at++
-		return operators, true
-	case t.kind == label:
-		s.report(finding{at: span{s.at, s.at + 2}, message: "a block's label cannot be computed", group: group{"label", t.opener.start},
-			help: "A label is plain text. To compute a name, set the name attribute; to make several blocks, use for_each."})
-		s.at += 2
-		return operators, true
-	}
-	start := s.at + 2
-	if byteAt(s.text, start) == '~' {
-		start++
-	}
-	start = skipBlanks(s.text, start)
-	word := nameAt(s.text, start)
-	next := byteAt(s.text, start+len(word))
-	if sign == '$' {
-		// A colon, or shell's ${#x} and ${}, cannot start an expression.
-		if len(word) > 0 && next == ':' && !hasAt(s.text, start+len(word), "::") || len(word) == 0 && (next == '}' || next == '@' || next == '#' && t.kind == quoted) {
-			s.foreignSequence(t)
-			return operators, true
-		}
-	} else if !s.directive(t, string(word), next) {
-		s.foreignSequence(t)
-		return operators, true
-	}
-	return s.enter(&bracket{kind: interpolation, closer: '}', inQuotes: t.kind == quoted}, 2, operators)
-}
-
-// directive tracks the nesting of %{ word }, and returns false if it is none.
-func (s *scanner) directive(t *literal, word string, next byte) bool {
-	switch word {
-	case "endif", "endfor":
-		if t.directives > 0 {
-			t.directives--
-			s.depth--
-		}
-	case "else":
-	case "if", "for":
-		t.directives++
-		s.descend(span{s.at, s.at + 2})
-	default:
-		// A comment or a new line hides the keyword, so the worst is assumed.
-		return word == "" && (next == '\n' || next == '#' || next == '/') && s.directive(t, "if", 0)
-	}
-	return true
-}
-
-// foreignSequence reports and skips a ${ or %{ that belongs to another language.
-func (s *scanner) foreignSequence(t *literal) {
-	d := foreign(s.text, s.at)
-	d.group = group{"foreign", t.opener.start}
-	s.report(d)
-	s.at += 2
-}
-
-func foreign(text []byte, start int) finding {
-	at, sign := span{start, start + 2}, string(text[start:start+1])
-	if length := bytes.IndexAny(text[start:min(len(text), start+200)], "}\"\n"); length > 0 && text[start+length] == '}' {
-		at.end = start + length + 1
-	}
-	sequence := excerpt(text[at.start:at.end])
-	d := finding{at: at, fix: insert(fmt.Sprintf("Write %s%[1]s{ to keep it as text", sign), start, sign)}
-	if sign == "%" {
-		d.message = sequence + " is not a template directive"
-		d.help = fmt.Sprintf("In a string, %%{ starts an if or a for. To keep it as text, write %%%s.", sequence)
-	} else {
-		d.message = sequence + " is not a dpflow expression"
-		d.help = fmt.Sprintf("In a string, ${ starts an expression. To pass it on as text, for Hive, Spark or a shell to fill in, write $%s.", sequence)
-		prefix, _, _ := strings.Cut(sequence[2:], ":")
-		d.fix.certain = prefix == "hivevar" || prefix == "hiveconf"
-	}
-	return d
 }
 
 func (s *scanner) unclosedString(t *literal) {
@@ -241,7 +161,8 @@ func (s *scanner) unclosedString(t *literal) {
 			if t.within != nil && t.within.closer != 0 {
 				closers = " \t," + string(t.within.closer)
 			}
-			d.fix = insert("Close the string", t.opener.end+len(bytes.TrimRight(rest, closers)), `"`)
+			text := bytes.TrimRight(bytes.TrimSuffix(rest, []byte(" }")), closers)
+			d.fix = insert("Close the string", t.opener.end+len(text), `"`)
 		}
 		s.report(d)
 	}
