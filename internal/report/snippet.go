@@ -1,0 +1,106 @@
+package report
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/dpflow/dpflow/model"
+)
+
+const (
+	// A line of more than longestLine bytes is cut, leaving lead bytes in front
+	// of the underline.
+	longestLine = 160
+	lead        = 50
+	ellipsis    = "..."
+	// mask has a fixed length, so as not to give away the secret's.
+	mask = "********"
+	tab  = "    "
+)
+
+// snippet is the first line of a range, ready for a terminal, with the cells
+// to underline.
+type snippet struct {
+	text           string
+	indent, length int
+}
+
+func (f *file) snippet(at model.Range) (s snippet, found bool) {
+	line, found := f.line(at.Start.Line)
+	if !found {
+		return snippet{}, false
+	}
+	marked, shown := f.span(at), line
+	if line.end-line.start > longestLine {
+		shown.start = max(line.start, min(marked.start-lead, line.end-longestLine))
+		shown.end = shown.start + longestLine
+		for shown.start > line.start && shown.start > marked.start-longestLine && !utf8.RuneStart(f.text[shown.start]) {
+			shown.start--
+		}
+	}
+	// Such a file is UTF-16, or not text at all.
+	if bytes.IndexByte(f.text[shown.start:shown.end], 0) >= 0 {
+		return snippet{}, false
+	}
+	var text strings.Builder
+	if shown.start > line.start {
+		text.WriteString(ellipsis)
+		s.indent = len(ellipsis)
+	}
+	next := shown.start
+	for next < shown.end {
+		start := next
+		var piece string
+		piece, next = f.piece(start)
+		text.WriteString(piece)
+		if next <= marked.start {
+			s.indent += cells(piece)
+		} else if start < marked.end {
+			s.length += cells(piece)
+		}
+	}
+	if next < line.end {
+		text.WriteString(ellipsis)
+	}
+	s.text, s.length = text.String(), max(s.length, 1)
+	return s, true
+}
+
+// piece returns how to show the character or the secret at an offset, and the
+// offset after it.
+func (f *file) piece(at int) (text string, next int) {
+	r, size := utf8.DecodeRune(f.text[at:])
+	if secret, found := f.secretIn(span{at, at + size}); found {
+		return mask, secret.end
+	}
+	if r == '\t' {
+		return tab, at + size
+	}
+	return string(harmless(r)), at + size
+}
+
+// harmless replaces what would steer a terminal, or reorder the line.
+func harmless(r rune) rune {
+	if unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		return utf8.RuneError
+	}
+	return r
+}
+
+// cells returns the width of text on a terminal.
+func cells(text string) (n int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case r >= utf8.RuneSelf && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/model"
+)
+
+// The most findings that text shows, and the most related places for each.
+const (
+	mostFindings = 200
+	mostRelated  = 10
+)
+
+// Terminal styles, as the parameters of an SGR sequence.
+const (
+	bold   = "1"
+	red    = "1;31"
+	yellow = "1;33"
+	blue   = "1;34"
+)
+
+type textWriter struct {
+	out   *bufio.Writer
+	files *files
+	color bool
+}
+
+// write gives errors the first claim on the room, so that warnings never hide
+// why a command failed.
+func (w textWriter) write(diags model.Diagnostics) {
+	errors := 0
+	for i := range diags {
+		if diags[i].Severity == model.Error {
+			errors++
+		}
+	}
+	shownErrors := min(errors, mostFindings)
+	room := map[bool]int{true: shownErrors, false: mostFindings - shownErrors}
+	separator := ""
+	for i := range diags {
+		if isError := diags[i].Severity == model.Error; room[isError] > 0 {
+			room[isError]--
+			w.out.WriteString(separator)
+			w.finding(diags[i])
+			separator = "\n"
+		}
+	}
+	if hidden := len(diags) - mostFindings; hidden > 0 {
+		fmt.Fprintf(w.out, "\n... and %d more (%s, %s). check --format json lists them all.\n",
+			hidden, count(errors-shownErrors, "error"), count(hidden-errors+shownErrors, "warning"))
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func (w textWriter) finding(d model.Diagnostic) {
+	style := red
+	if d.Severity == model.Warning {
+		style = yellow
+	}
+	fmt.Fprintf(w.out, "%s: %s\n", w.paint(style, fmt.Sprintf("%s[%s]", d.Severity, prose(d.Rule))), w.paint(bold, prose(d.Message)))
+
+	place := prose(d.Range.String())
+	gutter := strings.Repeat(" ", cells(place))
+	if !w.snippet(d.Range, place, gutter, "^", style) {
+		if d.Range.Start.Line == 0 && d.Field != "" {
+			place = strings.TrimPrefix(place+": "+prose(d.Field), ": ")
+		}
+		if place != "" {
+			fmt.Fprintf(w.out, "  at %s\n", place)
+		}
+	}
+	for i, related := range d.Related {
+		if i == mostRelated {
+			fmt.Fprintf(w.out, "  ... and %s\n", count(len(d.Related)-i, "more place"))
+			break
+		}
+		w.out.WriteString("  ")
+		if place := related.Range.String(); place != "" {
+			w.out.WriteString(w.paint(blue, prose(place)) + ": ")
+		}
+		w.out.WriteString(prose(related.Message) + "\n")
+		w.snippet(related.Range, gutter, gutter, "-", blue)
+	}
+	if d.Help != "" {
+		fmt.Fprintf(w.out, "  %s\n", prose(d.Help))
+	}
+}
+
+// snippet prints a source line after label, and its underline after gutter.
+func (w textWriter) snippet(at model.Range, label, gutter, mark, style string) (printed bool) {
+	s, found := w.files.open(at.File).snippet(at)
+	if found {
+		fmt.Fprintf(w.out, "  %s %s\n", w.paint(blue, label+" |"), s.text)
+		fmt.Fprintf(w.out, "  %s %*s%s\n", w.paint(blue, gutter+" |"), s.indent, "", w.paint(style, strings.Repeat(mark, s.length)))
+	}
+	return found
+}
+
+func (w textWriter) paint(style, text string) string {
+	if !w.color {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// prose makes a message safe to print, and indents its further lines.
+func prose(text string) string {
+	lines := strings.Split(strings.ReplaceAll(paramtext.Show(text), "\t", tab), "\n")
+	for i, line := range lines {
+		lines[i] = strings.Map(harmless, line)
+	}
+	return strings.Join(lines, "\n  ")
+}
