@@ -73,7 +73,7 @@ func TestFindings(t *testing.T) {
 		"small RDD save": {small().stage(times(150, work{time: 300, output: 5000})...), "small-files: properties.parallelismFirst=false"},
 		"too few executors": {newLog(2, serverless(nil)).stage(times(400, work{time: 60_000})...),
 			"executors: executors.min=2 executors.max=50 executors.initial=2"},
-		"too many executors": {newLog(40, settings{dynamicPrefix + "enabled": "false"}).stage(times(20, work{time: 600_000})...),
+		"too many executors": {newLog(40, settings{"spark.dynamicAllocation.enabled": "false"}).stage(times(20, work{time: 600_000})...),
 			"executors: properties.minExecutors=2 properties.maxExecutors=5 properties.enabled=true"},
 		"as many as needed": {newLog(40, yarn).stage(times(160, work{time: 600_000})...), ""},
 	} {

@@ -6,13 +6,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/shape"
 )
 
-const (
-	minute = 60_000
-	// leastExecutors and mostExecutors are the bounds of Serverless.
-	leastExecutors, mostExecutors = 2, 2000
-)
+const minute = 60_000
 
 func (a *application) tasksEach() int64 {
 	cores := cmp.Or(a.cores, a.settings.number("spark.executor.cores", 1))
@@ -65,18 +64,18 @@ func (a *application) executors() *Finding {
 	d, length, peak := a.demand(), a.timeline.length(), int64(a.timeline.peak.executors)
 	// An executor takes about a minute to start, so it should get two of work.
 	worthwhile := ceilDiv(a.runTime, 2*minute*a.tasksEach())
-	most := min(max(min(d.high, worthwhile), leastExecutors), mostExecutors)
-	least := min(max(d.low/4, leastExecutors), most)
+	most := min(max(min(d.high, worthwhile), catalog.MinExecutors), catalog.MaxExecutors)
+	least := min(max(d.low/4, catalog.MinExecutors), most)
 	f := &Finding{ID: "executors"}
 	switch {
 	case peak > 0 && d.starved >= max(2*minute, length/3) && 2*most >= 3*peak:
 		f.Message = "tasks waited for executors"
 		f.Evidence = []string{fmt.Sprintf("for %s of %s, over twice as many executors were needed as were held", duration(d.starved), duration(length))}
 		f.Help = "More executors do the same work sooner, at about the same cost."
-		if allowed := a.settings.number(dynamicPrefix+"maxExecutors", 0); allowed >= most && a.settings[dynamicPrefix+"enabled"] != "false" {
+		if allowed := a.settings.number(shape.MaxExecutors, 0); allowed >= most && a.settings[shape.DynamicAllocation] != "false" {
 			f.Help += fmt.Sprintf(" The job was allowed %d, so quota, the cluster's size or slow scaling held it back.", allowed)
 		}
-	case peak > leastExecutors && d.idle >= max(10*minute, d.held/2):
+	case peak > catalog.MinExecutors && d.idle >= max(10*minute, d.held/2):
 		f.Message = "executors were idle for most of the run"
 		f.Evidence = []string{fmt.Sprintf("%s of %s of executor time had no task to run", duration(int64(d.idle)), duration(int64(d.held)))}
 		f.Help = "Let the number of executors follow the work."
@@ -89,14 +88,14 @@ func (a *application) executors() *Finding {
 		fmt.Sprintf("at most %d were held; %d would have run every ready task for 90%% of the busy time", peak, d.high),
 		fmt.Sprintf("%s of task time gives %d executors two minutes of work each", duration(a.runTime), worthwhile))
 	f.Settings = []Setting{
-		a.settings.executorSetting("min", dynamicPrefix+"minExecutors", strconv.FormatInt(least, 10)),
-		a.settings.executorSetting("max", dynamicPrefix+"maxExecutors", strconv.FormatInt(most, 10)),
+		a.settings.executorSetting("min", shape.MinExecutors, strconv.FormatInt(least, 10)),
+		a.settings.executorSetting("max", shape.MaxExecutors, strconv.FormatInt(most, 10)),
 	}
 	if a.settings.platform() == Serverless {
 		f.Settings = append(f.Settings, Setting{"executors", "initial", strconv.FormatInt(least, 10)})
 		f.Help += " These replace executors { count }."
 	} else {
-		f.Settings = append(f.Settings, a.settings.turnOn(dynamicPrefix+"enabled")...)
+		f.Settings = append(f.Settings, a.settings.turnOn(shape.DynamicAllocation)...)
 		f.Help += fmt.Sprintf(" On a cluster, size workers { count }, or the autoscaling block's secondary_workers { max }, for %d cores.",
 			most*max(1, a.cores))
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/internal/units"
 )
 
@@ -14,7 +16,6 @@ const (
 	splitKey      = "spark.sql.files.maxPartitionBytes"
 	adaptiveKey   = "spark.sql.adaptive.enabled"
 	coalesceKey   = "spark.sql.adaptive.coalescePartitions.enabled"
-	dynamicPrefix = "spark.dynamicAllocation."
 
 	// partitionSize is how much shuffle data a task should read.
 	partitionSize = 128 * units.MB
@@ -43,10 +44,10 @@ func (s settings) number(key string, unset int64) int64 {
 
 // size reads a size that may be a bare number of some unit.
 func (s settings) size(key string, unit, unset int64) int64 {
-	if bytes, err := units.ParseSize(s[key]); err == nil {
+	if bytes, err := shape.ParseSize(s[key], unit); err == nil {
 		return bytes
 	}
-	return cmp.Or(s.number(key, 0)*unit, unset)
+	return unset
 }
 
 // turnOn returns the settings that undo a "false" for any of keys.
@@ -92,12 +93,12 @@ func (a *application) moreMemory() (help string, change []Setting) {
 
 // mostServerlessHeap leaves room for the overhead, which is Python's unless set.
 func (a *application) mostServerlessHeap() int64 {
-	perCore := 7424 * units.MB
-	if a.settings["spark.dataproc.executor.compute.tier"] == "premium" || a.settings["dataproc.tier"] == "premium" {
-		perCore = 24576 * units.MB
+	perCore := catalog.MaxMBPerCore * units.MB
+	if a.settings[shape.ExecutorKeys().ComputeTier] == "premium" || a.settings[shape.Tier] == "premium" {
+		perCore = catalog.MaxPremiumMBPerCore * units.MB
 	}
 	total := perCore * cmp.Or(a.cores, 4)
-	heap := total * 10 / 14
+	heap := shape.HeapWithin(total/units.MB, 0.4) * units.MB
 	if overhead := a.settings.size("spark.executor.memoryOverhead", units.MB, 0); overhead > 0 {
 		heap = total - overhead
 	}

@@ -40,7 +40,7 @@ var knownCauses = sync.OnceValue(func() []known {
 		cause("quota", `Insufficient '(\w+)' quota|Quota '(\w+)' exceeded|exceeds CPU quota`, quota),
 		cause("scala-version", `(?:NoSuchMethodError|NoClassDefFoundError|ClassNotFoundException|AbstractMethodError)`+
 			`:[^\n]*[ '(;L]scala[./]|InvalidClassException: scala\.`, scalaVersion),
-		cause("python-module", `(?m)(?:ModuleNotFoundError|ImportError): No module named '?([\w.]+)'?$`, pythonModule),
+		cause("python-module", `(?m)(?:ModuleNotFoundError|ImportError): No module named '?([\w.]+)'?(?:$|\])`, pythonModule),
 		cause("init-action", `Initialization action (?:failed|timed out)(?:\. Failed action ?'([^'\s]+)')?`, initAction),
 		cause("no-route", `Network is unreachable|No route to host|NoRouteToHostException|(?i:connect(?:ion)? timed out)|`+
 			`ConnectTimeoutError|(?:not support|without|enable|requires?) Private Google Access`, noRoute),

@@ -47,6 +47,9 @@ func TestRootException(t *testing.T) {
 		"cut tail": {"la:3)\n" + frames + "Caused by: java.io.IOException: disk\n" + frames + info, "java.io.IOException: disk\n"},
 		"logged":   {logError + "SparkContext: Error initializing\njava.io.IOException: disk\n" + frames + schedulerGone, "java.io.IOException: disk\n"},
 		"sql":      {recovered + "[TABLE_OR_VIEW_NOT_FOUND] no `t`\n'Project [*]\n", "[TABLE_OR_VIEW_NOT_FOUND] no `t`\n"},
+		"went on":  {python + "ModuleNotFoundError: No module named 'x'\n27/01/02 09:00:03 INFO DAGScheduler: Job 4 finished: save\n", ""},
+		"in YARN": {logError + "Client: Application diagnostics message: User class threw exception: a.BadException: 1\n" + frames +
+			main + "org.apache.spark.SparkException: Application application_1 finished with failed status\n", "a.BadException: 1\n"},
 		"old sql":  {"Error in query: no t\n", "Error in query: no t\n"},
 		"stopping": {logError + "AsyncEventQueue: Listener threw\njava.io.IOException: closed\n" + frames, ""},
 	} {
@@ -86,6 +89,7 @@ func TestCauses(t *testing.T) {
 		{Failure{Output: scala, Place: Serverless}, "scala-version", `runtime = "1.2"`},
 		{Failure{Output: main + "java.lang.NoClassDefFoundError: scala/Serializable\n"}, "scala-version", "image"},
 		{Failure{Output: module}, "python-module", `upload("lib")`},
+		{Failure{Message: "Job failed with message [ModuleNotFoundError: No module named 'a']. Details"}, "python-module", "pip"},
 		{Failure{Output: module, Place: Serverless}, "python-module", "container_image"},
 		{Failure{Message: "Initialization action failed. Failed action 'gs://b/i.sh', see output in: gs://o"}, "init-action", "gs://b/i.sh failed"},
 		{Failure{Message: "Initialization action timed out. Failed action 'gs://b/i.sh'"}, "init-action", "init { timeout }"},

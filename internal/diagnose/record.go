@@ -60,6 +60,10 @@ func split(output string) []record {
 	for line := range strings.Lines(p.colour.ReplaceAllString(output, "")) {
 		line = strings.TrimRight(line, "\r\n")
 		line = line[strings.LastIndexByte(line, '\r')+1:] // after a progress bar
+		if strings.Contains(line, "DAGScheduler: Job ") && strings.Contains(line, " finished: ") {
+			// The program went on, so it had dealt with all that came before.
+			records = []record{{weight: harmless}}
+		}
 		current := &records[len(records)-1]
 		w, starts := current.breakAt(line)
 		switch {
@@ -86,6 +90,8 @@ func (r record) breakAt(line string) (weight, bool) {
 		switch {
 		case !slices.Contains([]string{"ERROR", "SEVERE", "FATAL", "CRITICAL"}, level[1]):
 			return harmless, true
+		case strings.Contains(line, "User class threw exception"): // a driver that ran in YARN
+			return uncaught, true
 		case p.noisy.MatchString(line):
 			return afterward, true
 		}
@@ -100,7 +106,7 @@ func (r record) breakAt(line string) (weight, bool) {
 		return 0, false
 	case strings.HasPrefix(line, "Exception ignored"):
 		return harmless, true
-	case p.died.MatchString(line):
+	case p.died.MatchString(line) && !strings.HasSuffix(line, "finished with failed status"):
 		return uncaught, true
 	case strings.HasPrefix(line, "Exception in thread"):
 		return logged, true
