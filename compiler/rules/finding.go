@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -20,14 +22,33 @@ type field struct {
 	path apipath.Path
 }
 
-func (f field) field(names string) field { return field{f.object, f.path.Field(names)} }
-func (f field) index(i int) field        { return field{f.object, f.path.Index(i)} }
-func (f field) key(key string) field     { return field{f.object, f.path.Key(key)} }
+func (f field) of(name shape.Field) field { return field{f.object, name.Path(f.path)} }
+func (f field) at(names string) field     { return field{f.object, f.path.Field(names)} }
+func (f field) index(i int) field         { return field{f.object, f.path.Index(i)} }
+func (f field) key(key string) field      { return field{f.object, f.path.Key(key)} }
 
-// site is slow. Checks ask only to tell a written zero from an absent field.
-func (f field) site() plan.Site { return f.locator.Locate(f.message, f.path) }
+// written tells a written zero from an absent field. It is slow, so it is not
+// asked of jobs or batches.
+func (f field) written() bool { return f.site().Written }
 
-// object is a template, batch, policy or cluster under check.
+func (f field) site() plan.Site {
+	if f.message != nil {
+		return f.locator.Locate(f.message, f.path)
+	}
+	env, last := f.plan.Env, f.path[len(f.path)-1].Name
+	site := plan.Site{Field: fmt.Sprintf("env %q.%s", env.Name, f.path), Attribute: last, Allow: env.Allow}
+	if env.Origin != nil {
+		var names []string
+		for _, step := range f.path {
+			names = append(names, step.Name)
+		}
+		site.Place = env.Origin.Locate(names...)
+	}
+	return site
+}
+
+// object is a template, batch, policy or cluster under check, or the env if it
+// has no message.
 type object struct {
 	*pass
 	message proto.Message
@@ -84,6 +105,7 @@ func (w wording) text(api bool) string {
 
 // report records a finding of the rule whose check is running.
 func (f field) report(format string, args ...any) *finding {
+	f.path = slices.Clone(f.path) // the walk reuses a job's path
 	found := &finding{rule: f.rule, at: f, message: wording{format, args}}
 	f.findings = append(f.findings, found)
 	return found
@@ -101,10 +123,11 @@ func (f *finding) given(inputs ...field) *finding {
 	return f
 }
 
-// see points to another field that explains the finding.
+// see points to another field that explains the finding. Its block may allow
+// the finding too.
 func (f *finding) see(other field, message string) *finding {
 	f.related = append(f.related, relation{other, message})
-	return f.given(other)
+	return f
 }
 
 // inKey puts the finding, and its fix, on the key of a map's entry.
@@ -150,6 +173,13 @@ func (f *finding) judgesDummy() bool {
 // echoes reports whether the finding follows from one that was made already.
 func (f *finding) echoes(site plan.Site) bool {
 	return site.Failed || site.Damaged && (!site.Written || f.rule.Severity != model.Error)
+}
+
+// allowed reports whether a block that takes part in the finding accepts it.
+func (f *finding) allowed(site plan.Site) bool {
+	return Allowed(f.rule.ID, site.Allow) || slices.ContainsFunc(f.related, func(other relation) bool {
+		return Allowed(f.rule.ID, other.at.site().Allow)
+	})
 }
 
 func (f *finding) diagnostic(site plan.Site) model.Diagnostic {

@@ -6,9 +6,15 @@ package rules
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dpflow/dpflow/model"
+)
+
+// The starts of a rule's Source.
+const (
+	apiReference = "Dataproc API reference: "
+	docs         = "https://docs.cloud.google.com/managed-spark/docs/"
+	sparkManual  = "https://spark.apache.org/docs/3.5.5/configuration.html"
 )
 
 // Rule is one kind of finding.
@@ -20,31 +26,26 @@ type Rule struct {
 	// Source is where the fact comes from.
 	Source string
 
-	// example is a .dpf file in which a line that starts with "-" belongs to
-	// the wrong version only, and one that starts with "+" to the right one.
-	example string
+	// example is .dpf text, which frame completes if it is not a whole file. A
+	// line that starts with "-" belongs to the wrong version only, and one that
+	// starts with "+" to the right one.
+	example, frame string
 
 	// A rule has a check for each subject in which its fault can occur, and
 	// none if another part of dpflow raises it.
-	template func(*template)
-	cluster  func(*cluster)
-	policy   func(*policy)
-}
-
-// Wrong returns a .dpf file that has the finding.
-func (r Rule) Wrong() string { return r.version('-', '+') }
-
-// Right returns the nearest file to Wrong that does not have the finding.
-func (r Rule) Right() string { return r.version('+', '-') }
-
-func (r Rule) version(keep, drop byte) string {
-	var out strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(r.example) + "\n") {
-		if line[0] != drop {
-			out.WriteString(strings.TrimPrefix(line, string(keep)))
-		}
-	}
-	return out.String()
+	env        func(*env)
+	pipeline   func(*pipeline)
+	template   func(*template)
+	cluster    func(*cluster)
+	group      func(*group)
+	batch      func(*batch)
+	policy     func(*policy)
+	references func(*references)
+	job        func(*job)
+	file       func(*file)
+	property   func(*property)
+	label      func(*label)
+	text       func(*text)
 }
 
 // Summary returns the first sentence of Why.
@@ -53,31 +54,38 @@ func (r Rule) Summary() string {
 	return strings.TrimSuffix(first, ".") + "."
 }
 
-var registry = sync.OnceValue(func() []*Rule {
-	var all []*Rule
-	for _, subject := range subjects() {
-		all = append(all, subject.rules...)
-	}
-	return all
-})
-
-// subject is a heading of the manual.
-type subject struct {
+// topic is a heading of the manual, with its rules.
+type topic struct {
 	title string
 	rules []*Rule
 }
 
-func subjects() []subject {
-	return []subject{
-		{"Cluster shape", []*Rule{&oneWorker}},
+func topics() []topic {
+	return []topic{
+		{"Steps and stages", []*Rule{&stepCycle, &stepUnknown, &stepDuplicate, &pipelineEmpty, &stageExtraWait}},
+		{"Names and labels", []*Rule{&stepID, &resourceID, &clusterName, &networkTag, &labelKey, &labelValue, &labelCount, &labelReserved, &labelUnconfirmed}},
+		{"Fields and bounds", []*Rule{&requiredField, &excludedField, &durationRange, &numberRange, &noEffect, &restartInTemplate, &lifetimeInTemplate}},
+		{"References and locations", []*Rule{&bucketName, &resourceName, &serviceAccount, &autoZoneName, &locationMismatch, &locationDistant, &locationUnknown}},
+		{"Parameters", []*Rule{&paramName, &paramField, &paramUnconfirmed, &paramValidation, &paramPatterns, &paramUnused}},
+		{"Cluster shape", []*Rule{&oneWorker, &zeroCount, &masterCount, &modeConflict, &preemptibleGroup, &secondaryMachine, &flexibleMachines, &spotShare, &noIdleLimit}},
+		{"Hardware", []*Rule{&machineTooSmall, &machineCustom, &machineARM, &hardwareUnknown, &diskType, &diskTooSmall, &gpuMachine, &gpuUnsupported, &gpuNoDriver}},
+		{"Images and runtimes", []*Rule{&versionUnpinned, &versionInvalid, &versionUnknown, &versionUnsupported, &versionRetired, &runtimeFeature, &componentUnavailable, &componentMissing, &scalaVersion, &scalaUnconfirmed, &secondConnector}},
+		{"Starting a cluster", []*Rule{&initPublic, &initNoTimeout, &noInternet, &secureBootGPU}},
+		{"Jobs and their data", []*Rule{&fileType, &fileURI, &fileDoubtful, &submitFlag, &hiveNoMetastore, &hdfsAutoscaled, &hdfsAcrossStages, &plainSecret}},
+		{"Properties", []*Rule{&prefixMissing, &prefixUnknown, &prefixOnJob, &misspeltProperty, &propertyValue, &heapInOptions, &executorTooLarge, &executorMayNotFit, &executorCounts}},
+		{"Serverless", []*Rule{&batchCores, &batchMemory, &batchDisk, &batchGPU, &batchYARN, &batchContainer, &batchNoCap, &batchNoTTL, &batchFastShrink}},
+		{"Autoscaling", []*Rule{&policyBounds, &policyNeverGrows, &policyNeverShrinks, &policyNoDrain, &policyScalesPrimaries, &policyWeight, &policyFactor, &policyCount, &policyStreaming}},
+		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &windowsPath}},
 	}
 }
 
 // All returns every rule, sorted by id.
 func All() []Rule {
 	var all []Rule
-	for _, rule := range registry() {
-		all = append(all, *rule)
+	for _, topic := range topics() {
+		for _, rule := range topic.rules {
+			all = append(all, *rule)
+		}
 	}
 	slices.SortFunc(all, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
 	return all

@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apifile"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/model"
+)
+
+// nameLabel is the label by which a selector picks a cluster by name.
+const nameLabel = "goog-dataproc-cluster-name"
+
+// FromFiles makes a plan of the objects in API files, for Check to judge. Each
+// template and batch is a pipeline of one stage and no Steps. A cluster finds
+// its policy, and a selector its cluster, if that is among the documents.
+func FromFiles(docs []*apifile.Document, env model.Env) (*plan.Plan, plan.Locator) {
+	p := &plan.Plan{Env: env}
+	locator := make(fileLocator, len(docs))
+	clusters := map[string]*dataprocpb.Cluster{}
+	for _, doc := range docs {
+		locator[doc.Object] = doc
+		stage := &plan.Stage{ID: doc.Name}
+		switch object := doc.Object.(type) {
+		case *dataprocpb.AutoscalingPolicy:
+			p.Autoscaling = append(p.Autoscaling, object)
+			continue
+		case *dataprocpb.Cluster:
+			p.Clusters, clusters[object.GetClusterName()] = append(p.Clusters, object), object
+			continue
+		case *dataprocpb.Batch:
+			stage.Batch, stage.Step = object, doc.Name
+		case *dataprocpb.WorkflowTemplate:
+			stage.Template = object
+			for _, param := range object.GetParameters() {
+				stage.Bindings = append(stage.Bindings, plan.Binding{Name: param.GetName(), Text: model.ParamRef(param.GetName()), Fields: param.GetFields()})
+			}
+		}
+		p.Pipelines = append(p.Pipelines, &plan.Pipeline{Name: doc.Name, MaxParallel: 1, Stages: []*plan.Stage{stage}})
+	}
+	for _, pipeline := range p.Pipelines {
+		stage := pipeline.Stages[0]
+		if name := stage.Template.GetPlacement().GetClusterSelector().GetClusterLabels()[nameLabel]; name != "" {
+			stage.Persistent = clusters[name]
+		}
+	}
+	return p, locator
+}
+
+type fileLocator map[proto.Message]*apifile.Document
+
+func (l fileLocator) Locate(object proto.Message, path apipath.Path) plan.Site {
+	site := plan.Site{Place: l[object].Locate(path), Field: path.String(), API: true}
+	for i, step := range path {
+		if step.Kind == apipath.Field {
+			site.Attribute = path[i : i+1].String()
+		}
+	}
+	return site
+}

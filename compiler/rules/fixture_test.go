@@ -1,0 +1,146 @@
+package rules_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/apifile"
+	"github.com/dpflow/dpflow/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files and docs/rules.md")
+
+func read(t testing.TB, path string) []byte {
+	t.Helper()
+	src, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []byte(strings.ReplaceAll(string(src), "\r\n", "\n"))
+}
+
+func golden(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(string(read(t, path)), got); diff != "" {
+		t.Errorf("%s is stale; run go test ./compiler/rules -update\n%s", path, diff)
+	}
+}
+
+func checkFile(name string, src []byte, env model.Env, allow ...string) model.Diagnostics {
+	docs, found := apifile.Read(name, src, apifile.Options{Strict: true})
+	p, locator := rules.FromFiles(docs, env)
+	return append(found, rules.Check(p, locator, allow)...)
+}
+
+// A fixture marks each finding on its line as `# want id "part of the text"`.
+// Every other line is a near miss. Lines at the top may say `# allow: ids` and
+// `# env: project region`.
+type fixture struct {
+	path, src string
+	env       model.Env
+	allow     []string
+}
+
+var want = regexp.MustCompile(`want ([a-z0-9-]+)(?: "([^"]*)")?`)
+
+func fixtures(t testing.TB, pattern string) []fixture {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join("testdata", pattern))
+	if len(paths) == 0 {
+		t.Fatal("no fixtures")
+	}
+	var all []fixture
+	for _, path := range paths {
+		f := fixture{path: path, src: string(read(t, path))}
+		for line := range strings.Lines(f.src) {
+			if ids, ok := strings.CutPrefix(line, "# allow:"); ok {
+				f.allow = strings.Fields(ids)
+			}
+			_, _ = fmt.Sscanf(line, "# env: %s %s", &f.env.Project, &f.env.Region)
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
+func (f fixture) check(src string) model.Diagnostics {
+	return checkFile(f.path, []byte(src), f.env, f.allow...)
+}
+
+// compare fails for a marked finding that is missing, and for one unmarked.
+func (f fixture) compare(t *testing.T, found model.Diagnostics) {
+	t.Helper()
+	for _, d := range found {
+		if text := d.Text(); strings.Contains(text, "%!") || strings.ContainsAny(text, "«»") || !strings.ContainsAny(text[len(text)-1:], ".?") {
+			t.Errorf("badly worded: %v", d)
+		}
+	}
+	found = slices.Clone(found)
+	for i, line := range strings.Split(f.src, "\n") {
+		_, marks, _ := strings.Cut(line, "# want")
+		for _, mark := range want.FindAllStringSubmatch("want"+marks, -1) {
+			k := slices.IndexFunc(found, func(d model.Diagnostic) bool {
+				return d.Range.Start.Line == i+1 && d.Rule == mark[1] && strings.Contains(d.Text(), mark[2])
+			})
+			if k < 0 {
+				t.Errorf("%s:%d: missing: %s", f.path, i+1, mark[0])
+				continue
+			}
+			found = slices.Delete(found, k, k+1)
+		}
+	}
+	for _, d := range found {
+		t.Errorf("not expected: %v", d)
+	}
+}
+
+func TestAPIFixtures(t *testing.T) {
+	for _, f := range fixtures(t, "*.yaml") {
+		t.Run(filepath.Base(f.path), func(t *testing.T) { f.compare(t, f.check(f.src)) })
+	}
+}
+
+// fixes returns each fix as the line that it leaves, and fails for one that
+// leaves its finding in place or breaks the file.
+func (f fixture) fixes(t *testing.T, check func(src string) model.Diagnostics) string {
+	t.Helper()
+	var out strings.Builder
+	for _, d := range check(f.src) {
+		for _, fix := range d.Fixes {
+			edit := fix.Edits[0]
+			fixed := f.src[:edit.Range.Start.Byte] + edit.Text + f.src[edit.Range.End.Byte:]
+			for _, after := range check(fixed) {
+				if after.Rule == d.Rule && after.Range.Start == d.Range.Start || after.Rule == "syntax" || strings.HasPrefix(after.Rule, "api-") {
+					t.Errorf("after the fix %q: %v", fix.Title, after)
+				}
+			}
+			line, _, _ := strings.Cut(strings.Split(fixed, "\n")[edit.Range.Start.Line-1], "# want")
+			fmt.Fprintf(&out, "%s (%s): %s\n", d.Rule, map[bool]string{true: "certain", false: "offered"}[fix.Certain], strings.TrimSpace(line))
+		}
+	}
+	return out.String()
+}
+
+func TestAPIFixes(t *testing.T) {
+	for _, f := range fixtures(t, "*.yaml") {
+		if got := f.fixes(t, f.check); got != "" {
+			golden(t, f.path+".fixes", got)
+		} else if _, err := os.Stat(f.path + ".fixes"); err == nil {
+			t.Errorf("%s no longer has fixes", f.path)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/model"
+)
+
+// library is a jar or a Maven package that Spark loads.
+type library struct {
+	*entry
+	name    string
+	cluster *cluster
+	batch   *batch
+}
+
+func (f *file) library() (library, bool) {
+	j := f.job
+	return library{&f.entry, f.value, j.cluster, j.batch}, f.role == jarFile && j.Spark() || f.role == mainFile && j.Kind == "spark"
+}
+
+func eachLibrary(p *property, check func(library)) {
+	if p.spark != "spark.jars" && p.spark != mavenPackages {
+		return
+	}
+	l := library{entry: &p.entry, cluster: p.cluster}
+	if p.job != nil {
+		l.batch = p.job.batch
+	}
+	for l.name = range strings.SplitSeq(p.value, ",") {
+		check(l)
+	}
+}
+
+// scala returns the version in a name such as etl_2.12-1.4.0.jar,
+// com.acme:etl_2.12:1.4.0 or target/scala-2.12/etl.jar, or "".
+func (l library) scala() string {
+	if !strings.Contains(l.name, "2.1") {
+		return ""
+	}
+	name := catalog.ShortName(l.name)
+	for _, scala := range [...]string{"2.11", "2.12", "2.13"} {
+		_, rest, found := strings.Cut(name, "_"+scala)
+		if found && (rest == ".jar" || strings.IndexAny(rest, "-:_") == 0) || strings.HasSuffix(l.name, "/scala-"+scala+"/"+name) {
+			return scala
+		}
+	}
+	return ""
+}
+
+// checkScala reports the mismatches that are certain, or else the others.
+func checkScala(l library, certain bool) {
+	built := l.scala()
+	var v version
+	switch {
+	case built == "":
+		return
+	case l.batch != nil:
+		v = l.batch.version()
+	case l.cluster != nil && (l.cluster.ImageKnown || !l.cluster.customImage()):
+		v = l.cluster.version()
+	}
+	// The default runtime is documented; the default image is not.
+	sure := !v.release.ScalaUnconfirmed && (v.pinned || l.batch != nil && !l.holder.partial)
+	if v.release.Scala == "" || v.release.Scala == built || sure != certain || !v.pinned && v.value != "" {
+		return
+	}
+	verb, name := "is believed to run", v.what+" "+v.Line()
+	if certain {
+		verb = "runs"
+	}
+	if !v.pinned {
+		name = "the default " + v.what
+	}
+	instead := ""
+	if l.batch != nil && built == "2.12" {
+		instead = ", or use runtime 1.2"
+	}
+	l.field().report("%s is built for Scala %s, but %s %s Scala %s", catalog.ShortName(l.name), built, name, verb, v.release.Scala).
+		advise("The job would start, and fail on a missing class or method. Take a build for Scala %s%s.", v.release.Scala, instead).
+		see(v.field(), "the "+v.what+" is set here")
+}
+
+var scalaVersion = Rule{
+	ID: "scala-version", Severity: model.Error, Source: versionsGuide,
+	Why:     "A jar works only with the Scala version that it was built for. Images 2.2 and 2.3 run Scala 2.12, as does runtime 1.2; image 3.0 and runtimes from 2.0 on run 2.13. The version is read from the jar's name.",
+	frame:   withJarOn22,
+	example: scalaJars,
+	file: func(f *file) {
+		if l, ok := f.library(); ok {
+			checkScala(l, true)
+		}
+	},
+	property: func(p *property) { eachLibrary(p, func(l library) { checkScala(l, true) }) },
+}
+
+var scalaUnconfirmed = Rule{
+	ID: "scala-version-unconfirmed", Severity: model.Warning, Source: versionsGuide,
+	Why:     "A jar seems built for another Scala version than the image or runtime has. That version is not confirmed for runtime 2.3, or for an image that is not pinned.",
+	frame:   withJarOn23,
+	example: scalaJars,
+	file: func(f *file) {
+		if l, ok := f.library(); ok {
+			checkScala(l, false)
+		}
+	},
+	property: func(p *property) { eachLibrary(p, func(l library) { checkScala(l, false) }) },
+}
+
+const (
+	withJarOn22 = "serverless \"etl\" {\n  runtime = \"2.2\"" + withJar
+	withJarOn23 = "serverless \"etl\" {\n  runtime = \"2.3\"" + withJar
+	withJar     = `
+  ttl     = "2h"
+  executors { max = 20 }
+}
+
+pipeline "daily" {
+  runs_on = serverless.etl
+  …
+}
+`
+	scalaJars = `
+-job "spark" "load" { main = "gs://acme-lake/etl_2.12-1.4.0.jar" }
++job "spark" "load" { main = "gs://acme-lake/etl_2.13-1.4.0.jar" }`
+)
+
+var secondConnector = Rule{
+	ID: "second-connector", Severity: model.Warning, Source: "https://github.com/GoogleCloudDataproc/spark-bigquery-connector",
+	Why:   "Images from 2.1 and the Serverless runtimes hold the BigQuery connector, and all hold the Cloud Storage connector. A second copy among a job's jars can clash with it when the job first reads.",
+	frame: inJob,
+	example: `
+-jars = ["gs://acme-lake/etl.jar", "gs://spark-lib/bigquery/spark-3.5-bigquery-0.42.0.jar"]
++jars = ["gs://acme-lake/etl.jar"]`,
+	file: func(f *file) {
+		if l, ok := f.library(); ok && f.role == jarFile {
+			checkConnector(l)
+		}
+	},
+	property: func(p *property) { eachLibrary(p, checkConnector) },
+}
+
+func checkConnector(l library) {
+	name := strings.TrimPrefix(strings.TrimPrefix(catalog.ShortName(l.name), "com.google.cloud.spark:"), "com.google.cloud.bigdataoss:")
+	if strings.HasPrefix(l.name, "file:") || l.batch == nil && l.cluster == nil {
+		return
+	}
+	const message, help = "%s is a second copy of the built-in %s connector", "The two can clash. Remove it%s."
+	bigQuery := strings.HasPrefix(name, "spark-bigquery") || strings.HasPrefix(name, "spark-") && len(name) > 6 && isDigit(rune(name[6])) && strings.Contains(name, "-bigquery")
+	switch {
+	case bigQuery && l.batch != nil:
+		l.field().report(message, name, "BigQuery").advise(help, ", and choose a version with the property dataproc.sparkBqConnector.version")
+	case bigQuery && l.cluster.Image.AtLeast(2, 1):
+		l.field().report(message, name, "BigQuery").advise(help, ", and choose a version with the cluster's metadata SPARK_BQ_CONNECTOR_VERSION")
+	case strings.HasPrefix(name, "gcs-connector"):
+		l.field().report(message, name, "Cloud Storage").advise(help, "")
+	}
+}

@@ -1,0 +1,174 @@
+package rules
+
+import (
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
+	"github.com/dpflow/dpflow/internal/shape"
+	"github.com/dpflow/dpflow/model"
+)
+
+// YARN is documented to get 80% of a node's memory, and is seen to get up to
+// 83%. A container is sure not to fit only above this share of the former.
+const yarnMargin = 0.85 / 0.8
+
+// ownJob returns a Spark job with no properties, which stands for the jobs
+// that the plan does not show. It is nil for a cluster whose jobs it does show.
+func (c *cluster) ownJob() *job {
+	if c.ephemeral && !c.partial {
+		return nil
+	}
+	bare := &dataprocpb.OrderedJob{JobType: &dataprocpb.OrderedJob_SparkJob{}}
+	return &job{field: c.field, Job: shape.OfJob(bare), cluster: c}
+}
+
+// repeatsCluster reports whether the job has no properties of its own, and the
+// running rule has judged the cluster's for such a job already.
+func (j *job) repeatsCluster() bool {
+	switch {
+	case len(j.Properties.Map) > 0:
+		return false
+	case j.cluster == nil || j.cluster.judged[j.rule]:
+		return true
+	}
+	j.cluster.judged[j.rule] = true
+	return false
+}
+
+var executorTooLarge = Rule{
+	ID: "executor-too-large", Severity: model.Error, Source: autoscalingGuide,
+	Why:   "An executor's heap and overhead must fit in what YARN has on one worker, which is about 80% of its memory. The overhead is 10% of the heap unless set. From image 2.2 its cores must fit too. YARN refuses the job only after the cluster has started.",
+	frame: inJob,
+	example: `
+-properties = { "spark.executor.memory" = "24g" }
++properties = { "spark.executor.memory" = "5g" }`,
+	job:     func(j *job) { checkFit(j, true) },
+	cluster: func(c *cluster) { checkFit(c.ownJob(), true) },
+}
+
+var executorMayNotFit = Rule{
+	ID: "executor-may-not-fit", Severity: model.Warning, Source: autoscalingGuide,
+	Why:   "An executor or driver is at the edge of what its node can hold. It needs just over 80% of a worker's memory, fits only some of the machine types, or is too large for what is believed to be the default machine.",
+	frame: inJob,
+	example: `
+-properties = { "spark.executor.memory" = "12g" }
++properties = { "spark.executor.memory" = "11g" }`,
+	job:     func(j *job) { checkFit(j, false) },
+	cluster: func(c *cluster) { checkFit(c.ownJob(), false) },
+}
+
+// room is what the workers of a cluster offer to one container.
+type room struct {
+	// No worker holds more than most, and every worker holds least.
+	least, most shape.Capacity
+	// sure is true when the machine types are written.
+	known, sure bool
+	machine     shape.Machine
+}
+
+func (c *cluster) measure() room {
+	var r room
+	r.least, r.most, r.known = c.Worker()
+	r.sure = true
+	for _, g := range c.Executing() {
+		for _, m := range g.Machines {
+			if r.sure = r.sure && m.Written; m.MemoryMB > r.machine.MemoryMB {
+				r.machine = m
+			}
+		}
+	}
+	// Secondary workers with a machine_type_uri of their own may get it.
+	for _, g := range c.groups {
+		r.sure = r.sure && (g.role != secondary || len(g.machines) > 0)
+	}
+	_, memory := c.Properties.Map[shape.YARNMemory]
+	if _, allocation := c.Properties.Map[shape.YARNAllocation]; !memory && (!allocation || r.most.ContainerMB == r.most.MemoryMB) {
+		r.most.ContainerMB = int64(float64(r.most.ContainerMB) * yarnMargin)
+	}
+	return r
+}
+
+// checkFit reports what is certain not to fit, or else what may not.
+func checkFit(j *job, certain bool) {
+	if j == nil || j.cluster == nil || !j.cluster.room.known || j.repeatsCluster() {
+		return
+	}
+	if !j.Spark() {
+		for _, name := range [...]string{"mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "hive.tez.container.size", "tez.am.resource.memory.mb"} {
+			if mb, ok := j.Properties.Get(name).Int(); ok {
+				j.checkMemory(certain, "a task", int64(mb), name)
+			}
+		}
+		return
+	}
+	// In local mode the driver does the work, and YARN is not asked.
+	if j.setting("spark.master").Set && !j.setting("spark.master").Is("yarn") {
+		return
+	}
+	keys := shape.ExecutorKeys()
+	executor := j.Container(keys, j.cluster.Cluster)
+	parts := []string{keys.Memory, keys.Overhead, keys.OverheadFactor, shape.PySparkMemory, shape.OffHeapSize}
+	if executor.OverheadMB > executor.HeapMB && j.setting(keys.Overhead).Set {
+		parts[0], parts[1] = parts[1], parts[0]
+	}
+	// Spark adds this memory to the containers of Python jobs only.
+	if python, _ := j.setting(shape.PySparkMemory).MB(); !j.Python() {
+		executor.ExtraMB -= python
+	}
+	j.checkMemory(certain, "an executor", executor.TotalMB(), parts...)
+	j.checkCores(certain, executor.Cores)
+	j.checkDriver(certain)
+}
+
+func (j *job) checkDriver(certain bool) {
+	keys := shape.DriverKeys()
+	heap := j.setting(keys.Memory)
+	mb, ok := heap.MB()
+	switch master := j.cluster.Master.Machines[0]; {
+	case !ok || len(j.cluster.Drivers) > 0:
+	case j.setting("spark.submit.deployMode").Is("cluster"):
+		j.checkMemory(certain, "the driver", j.Container(keys, j.cluster.Cluster).TotalMB(), keys.Memory, keys.Overhead, keys.OverheadFactor)
+	case !certain && master.Known && len(j.cluster.Master.Machines) == 1 && mb >= master.MemoryMB:
+		heap.field().report("the driver may take %d MB, but the master, %s, has %d", mb, master.Name, master.MemoryMB).
+			advise("It would be killed as its heap fills. Lower it, or give the master more memory.").see(j.cluster.machine(master), "the master's machine type is set here")
+	}
+}
+
+// checkMemory blames the first of the properties that the job sets, or else
+// the first that its cluster does.
+func (j *job) checkMemory(certain bool, what string, mb int64, properties ...string) {
+	r := &j.cluster.room
+	if mb <= r.least.ContainerMB || certain != (r.sure && mb > r.most.ContainerMB) {
+		return
+	}
+	var blamed setting
+	var inputs []field
+	for _, name := range properties {
+		if s := j.setting(name); s.Set {
+			if inputs = append(inputs, s.field()); !blamed.Set || blamed.OnCluster && !s.OnCluster {
+				blamed = s
+			}
+		}
+	}
+	offered, outcome := r.least.ContainerMB, "may"
+	worker := "the smallest worker"
+	if largest := j.cluster.YARN(r.machine).ContainerMB; certain || largest == offered {
+		offered, worker = largest, "a worker of type "+r.machine.Name
+	}
+	if certain {
+		outcome = "would"
+	}
+	blamed.field().report("%s needs %d MB in all, but YARN has about %d MB on %s", what, mb, offered, worker).
+		advise("YARN %s refuse the job once the cluster has started. A heap of %dm fits with its overhead; or take larger workers.", outcome, shape.HeapWithin(offered, 0.1)).
+		see(j.cluster.machine(r.machine), "the machine type is set here").given(inputs...)
+}
+
+func (j *job) checkCores(certain bool, cores int) {
+	c, r := j.cluster, &j.cluster.room
+	_, calculator := c.Properties.Map["capacity-scheduler:yarn.scheduler.capacity.resource-calculator"]
+	if cores <= r.least.Cores || certain != (r.sure && cores > r.most.Cores && c.Image.AtLeast(2, 2) && !calculator) {
+		return
+	}
+	j.setting(shape.ExecutorKeys().Cores).field().report("an executor needs %d cores, but a worker has %d", cores, r.least.Cores).
+		advise("From image 2.2 YARN counts cores, and starts no executor where they do not fit. Lower it, or take larger workers.").
+		see(c.machine(r.machine), "the machine type is set here")
+}

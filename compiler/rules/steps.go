@@ -1,0 +1,136 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/dag"
+	"github.com/dpflow/dpflow/internal/suggest"
+	"github.com/dpflow/dpflow/model"
+)
+
+// mostCandidates keeps suggestions cheap when a huge template has many faults.
+const mostCandidates = 200
+
+var stepDuplicate = Rule{
+	ID: "step-duplicate-id", Severity: model.Error, Source: apiReference + "OrderedJob",
+	Why:   "Dataproc refuses a template in which two steps have the same id.",
+	frame: inPipeline,
+	example: `
+job "pyspark" "load" { main = "gs://acme-lake/load.py" }
+job "pyspark" "publish" {
+-  name = "load"
+  main = "gs://acme-lake/publish.py"
+}`,
+	template: func(t *template) {
+		if len(t.positions) == len(t.api.GetJobs()) {
+			return
+		}
+		for i, step := range t.api.GetJobs() {
+			if first := t.positions[step.GetStepId()]; first != i && step.GetStepId() != "" {
+				t.step(i).at("step_id").report("two steps have the id %q", step.GetStepId()).
+					advise("Dataproc would refuse the template. Give each step an id of its own.").
+					see(t.step(first).at("step_id"), "the first is here")
+			}
+		}
+	},
+}
+
+var stepUnknown = Rule{
+	ID: "step-unknown-prerequisite", Severity: model.Error, Source: apiReference + "OrderedJob",
+	Why:   "Dataproc refuses a template in which a prerequisite names no step.",
+	frame: inPipeline,
+	example: `
+-flow = "extarct >> load"
++flow = "extract >> load"
+job "pyspark" "extract" { main = "gs://acme-lake/extract.py" }
+job "pyspark" "load" { main = "gs://acme-lake/load.py" }`,
+	template: func(t *template) {
+		if t.ordered {
+			return
+		}
+		steps := t.api.GetJobs()
+		var ids []string
+		for _, step := range steps[:min(len(steps), mostCandidates)] {
+			ids = append(ids, step.GetStepId())
+		}
+		for i, step := range steps {
+			for k, id := range step.GetPrerequisiteStepIds() {
+				if _, known := t.positions[id]; known {
+					continue
+				}
+				others := slices.DeleteFunc(slices.Clone(ids), func(other string) bool { return other == step.GetStepId() || other == "" })
+				found := t.prerequisite(i, k).report("step %q waits for %q, which is no step of the template", step.GetStepId(), id).
+					advise("Dataproc would refuse the template. %s", suggest.Hint(id, others))
+				if closest := suggest.Closest(id, others); closest != "" {
+					found.offer(closest)
+				}
+			}
+		}
+	},
+}
+
+var stepCycle = Rule{
+	ID: "step-cycle", Severity: model.Error, Source: apiReference + "WorkflowTemplate",
+	Why:   "Steps that wait for each other can never start, so Dataproc refuses the template.",
+	frame: inPipeline,
+	example: `
+-flow = "extract >> load >> extract"
++flow = "extract >> load"
+job "pyspark" "extract" { main = "gs://acme-lake/extract.py" }
+job "pyspark" "load" { main = "gs://acme-lake/load.py" }`,
+	template: func(t *template) {
+		if t.ordered {
+			return
+		}
+		after := make([][]int, len(t.api.GetJobs()))
+		for i, step := range t.api.GetJobs() {
+			for _, id := range step.GetPrerequisiteStepIds() {
+				if position, known := t.positions[id]; known {
+					after[i] = append(after[i], position)
+				}
+			}
+		}
+		_, cycles := dag.Order(after)
+		for _, cycle := range cycles {
+			t.reportCycle(cycle)
+		}
+	},
+}
+
+// reportCycle starts at the step that is written first. That one waits for a
+// later step, which is the likeliest slip.
+func (t *template) reportCycle(cycle []int) {
+	start := slices.Index(cycle, slices.Min(cycle))
+	cycle = slices.Concat(cycle[start:], cycle[:start+1])
+	steps := t.api.GetJobs()
+	ids := make([]string, len(cycle))
+	for i, position := range cycle {
+		ids[i] = steps[position].GetStepId()
+	}
+	link := func(i int) field {
+		return t.prerequisite(cycle[i], slices.Index(steps[cycle[i]].GetPrerequisiteStepIds(), ids[i+1]))
+	}
+	found := link(0).report("the steps form a cycle: %s waits for %s", ids[0], strings.Join(ids[1:], ", which waits for ")).
+		advise("Dataproc would refuse the template. Remove one of these prerequisites.")
+	for i := 1; i < len(cycle)-1; i++ {
+		found.see(link(i), ids[i]+" waits for "+ids[i+1])
+	}
+}
+
+var pipelineEmpty = Rule{
+	ID: "pipeline-empty", Severity: model.Warning, Source: apiReference + "WorkflowTemplate",
+	Why:   "A pipeline with no jobs has nothing to run. Every job may have been disabled for this env.",
+	frame: inPipeline,
+	example: `
+job "pyspark" "load" {
+  main = "gs://acme-lake/load.py"
+-
+-  enabled = false
+}`,
+	template: func(t *template) {
+		if len(t.api.GetJobs()) == 0 {
+			t.at("jobs").report("the template has no jobs").advise("It cannot be run until it has one.")
+		}
+	},
+}

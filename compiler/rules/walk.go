@@ -1,0 +1,209 @@
+package rules
+
+import (
+	"sync"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/shape"
+)
+
+// The plan is walked once. Each thing met on the way is a subject, on which
+// every rule that has a check for that kind of subject is run. Subjects that
+// come by the thousand (jobs and their entries) are overwritten in place, and
+// build no field path until there is a finding.
+
+// check is one rule's check for subjects of one kind.
+type check[S any] struct {
+	rule *Rule
+	run  func(*S)
+}
+
+type checkList[S any] []check[S]
+
+func (l *checkList[S]) add(rule *Rule, run func(*S)) {
+	if run != nil {
+		*l = append(*l, check[S]{rule, run})
+	}
+}
+
+func (l checkList[S]) run(p *pass, subject *S) {
+	for _, c := range l {
+		p.rule = c.rule
+		c.run(subject)
+	}
+}
+
+type checkLists struct {
+	env        checkList[env]
+	pipeline   checkList[pipeline]
+	template   checkList[template]
+	cluster    checkList[cluster]
+	group      checkList[group]
+	batch      checkList[batch]
+	policy     checkList[policy]
+	references checkList[references]
+	job        checkList[job]
+	file       checkList[file]
+	property   checkList[property]
+	label      checkList[label]
+	text       checkList[text]
+}
+
+var checks = sync.OnceValue(func() *checkLists {
+	var c checkLists
+	for _, topic := range topics() {
+		for _, r := range topic.rules {
+			c.env.add(r, r.env)
+			c.pipeline.add(r, r.pipeline)
+			c.template.add(r, r.template)
+			c.cluster.add(r, r.cluster)
+			c.group.add(r, r.group)
+			c.batch.add(r, r.batch)
+			c.policy.add(r, r.policy)
+			c.references.add(r, r.references)
+			c.job.add(r, r.job)
+			c.file.add(r, r.file)
+			c.property.add(r, r.property)
+			c.label.add(r, r.label)
+			c.text.add(r, r.text)
+		}
+	}
+	return &c
+})
+
+// pass is one walk over a plan.
+type pass struct {
+	plan    *plan.Plan
+	locator plan.Locator
+	checks  *checkLists
+	// rule is the one whose check is running.
+	rule     *Rule
+	findings []*finding
+
+	policies map[*dataprocpb.AutoscalingPolicy]*policy
+	clusters map[*dataprocpb.Cluster]*cluster
+	// spellings holds what each Spark property was meant to be, or "".
+	spellings map[string]string
+	current   struct {
+		job      job
+		file     file
+		property property
+		label    label
+		text     text
+	}
+}
+
+func (p *pass) root(message proto.Message) field {
+	return field{object: &object{pass: p, message: message}}
+}
+
+func (p *pass) walk() {
+	p.checks.env.run(p, &env{p.root(nil)})
+	p.policies, p.clusters = map[*dataprocpb.AutoscalingPolicy]*policy{}, map[*dataprocpb.Cluster]*cluster{}
+	for _, policies := range [][]*dataprocpb.AutoscalingPolicy{p.plan.Autoscaling, p.plan.Unsent.Autoscaling} {
+		for _, api := range policies {
+			p.policies[api] = &policy{p.root(api), api, api.GetBasicAlgorithm().GetYarnConfig()}
+			p.checks.policy.run(p, p.policies[api])
+			p.walkLabels(p.policies[api].field, "labels", onPolicy, api.GetLabels())
+		}
+	}
+	for _, clusters := range [][]*dataprocpb.Cluster{p.plan.Clusters, p.plan.Unsent.Clusters} {
+		for _, api := range clusters {
+			p.persistent(api)
+		}
+	}
+	for _, api := range p.plan.Pipelines {
+		p.walkPipeline(api)
+	}
+	for _, api := range p.plan.Unsent.Shapes {
+		at := p.root(api)
+		at.partial = true
+		p.checks.references.run(p, p.walkManaged(at, api).references())
+	}
+	for _, api := range p.plan.Unsent.Batches {
+		at := p.root(api)
+		at.partial = true
+		p.walkBatch(at, api, nil, nil)
+	}
+}
+
+// persistent checks a cluster the first time that it is met.
+func (p *pass) persistent(api *dataprocpb.Cluster) *cluster {
+	if p.clusters[api] == nil {
+		c := newCluster(p.root(api), api.GetClusterName(), api.GetConfig())
+		c.project = api.GetProjectId()
+		p.clusters[api] = c
+		p.walkCluster(c)
+		p.walkLabels(c.owner, "labels", onCluster, api.GetLabels())
+		p.checks.references.run(p, c.references())
+	}
+	return p.clusters[api]
+}
+
+func (p *pass) walkManaged(at field, api *dataprocpb.ManagedCluster) *cluster {
+	c := newCluster(at, api.GetClusterName(), api.GetConfig())
+	c.ephemeral = true
+	p.walkCluster(c)
+	p.walkLabels(at, "labels", onManagedCluster, api.GetLabels())
+	return c
+}
+
+func (p *pass) walkCluster(c *cluster) {
+	p.checks.cluster.run(p, c)
+	for _, g := range c.groups {
+		p.checks.group.run(p, g)
+	}
+	for i, auxiliary := range c.api.GetAuxiliaryNodeGroups() {
+		p.walkLabels(c.at("auxiliary_node_groups").index(i), "node_group.labels", onCluster, auxiliary.GetNodeGroup().GetLabels())
+	}
+	p.walkProperties(c.field, c.Properties, c, nil)
+	p.walkTexts(entry{holder: c.field, names: "gce_cluster_config.metadata"}, c.api.GetGceClusterConfig().GetMetadata(), nil)
+}
+
+func (p *pass) walkPipeline(api *plan.Pipeline) {
+	whole := &pipeline{api: api}
+	for _, stage := range api.Stages {
+		at := p.root(stage.Object())
+		at.params = &paramFields{bindings: stage.Bindings}
+		whole.stages = append(whole.stages, at)
+		if stage.Template != nil {
+			p.walkTemplate(newTemplate(at, stage.Template, len(api.Steps) > 0), whole, stage)
+		} else {
+			p.walkBatch(at, stage.Batch, whole, stage)
+		}
+	}
+	p.checks.pipeline.run(p, whole)
+}
+
+func (p *pass) walkTemplate(t *template, whole *pipeline, stage *plan.Stage) {
+	placement := t.api.GetPlacement()
+	if managed := placement.GetManagedCluster(); managed != nil {
+		t.cluster = p.walkManaged(t.at("placement.managed_cluster"), managed)
+	} else if stage.Persistent != nil {
+		t.cluster = p.persistent(stage.Persistent)
+	}
+	p.checks.template.run(p, t)
+	p.checks.references.run(p, t.references())
+	p.walkLabels(t.field, "labels", onTemplate, t.api.GetLabels())
+	p.walkLabels(t.field, "placement.cluster_selector.cluster_labels", onSelector, placement.GetClusterSelector().GetClusterLabels())
+
+	j := &p.current.job
+	*j = job{field: t.step(0), pipeline: whole, stage: stage, cluster: t.cluster}
+	for i, step := range t.api.GetJobs() {
+		j.path[1].Index, j.Job = i, shape.OfJob(step)
+		p.walkJob(j)
+		p.walkLabels(j.field, "labels", onJob, step.GetLabels())
+	}
+}
+
+func (p *pass) walkBatch(at field, api *dataprocpb.Batch, whole *pipeline, stage *plan.Stage) {
+	b := newBatch(at, api)
+	p.checks.batch.run(p, b)
+	p.checks.references.run(p, b.references())
+	p.walkLabels(at, "labels", onBatch, api.GetLabels())
+	p.current.job = job{field: at, Job: b.Job, pipeline: whole, stage: stage, batch: b}
+	p.walkJob(&p.current.job)
+}
