@@ -9,12 +9,14 @@ import (
 	"github.com/dpflow/dpflow/internal/catalog"
 )
 
-// Serverless defaults.
+// DefaultDiskGBPerCore sizes the disk of a Serverless node that names no size.
+const DefaultDiskGBPerCore = 100
+
+// The other Serverless defaults.
 const (
-	defaultCores         = 4
-	defaultMBPerCore     = 4096
-	defaultDiskGBPerCore = 100
-	defaultMaxExecutors  = 1000
+	defaultCores        = 4
+	defaultMBPerCore    = 4096
+	defaultMaxExecutors = 1000
 	// From runtime 4.0 an executor's memory is one of two shapes.
 	highmemMBPerCore  = 7936
 	standardMBPerCore = 3840
@@ -109,7 +111,7 @@ func (b *Batch) node(keys Keys, mbPerCore int64, gpuName string) Node {
 		n.OverheadMB = cmp.Or(n.OverheadMB, total-n.HeapMB)
 	}
 	diskMB, _ := get(keys.DiskSize).MB()
-	n.DiskGB = cmp.Or(int(diskMB>>10), size.DiskGB, defaultDiskGBPerCore*n.Cores)
+	n.DiskGB = cmp.Or(int(diskMB>>10), size.DiskGB, DefaultDiskGBPerCore*n.Cores)
 	return n
 }
 

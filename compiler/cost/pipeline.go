@@ -1,0 +1,131 @@
+package cost
+
+import (
+	"math"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+)
+
+// Pipeline is the cost of one run. Its HourlyMin is that of its cheapest stage,
+// and its HourlyMax, VCPUs and Quota are at least those of any stages that can
+// run at once. A persistent cluster that it uses counts once, throughout.
+type Pipeline struct {
+	Name string `json:"name"`
+	Cost
+	// WorstCase is the USD of every stage running at its largest until its
+	// timeout, in each of Attempts. It is nil when a stage has no timeout.
+	WorstCase *float64 `json:"worstCase"`
+	Attempts  int      `json:"attempts"`
+	// Stages are in the order of the plan's.
+	Stages []Stage `json:"stages"`
+}
+
+// Estimate prices one pipeline of a plan, bound or not.
+func Estimate(p *plan.Plan, pipeline *plan.Pipeline) Pipeline {
+	e := Pipeline{Name: pipeline.Name, Attempts: 1, Stages: make([]Stage, len(pipeline.Stages))}
+	if pipeline.Retry != nil {
+		e.Attempts = max(pipeline.Retry.Attempts, 1)
+	}
+	// own holds what each stage adds while it runs, and standing the rest.
+	own := make([]*Cost, len(e.Stages))
+	var standing []*Cost
+	counted := map[string]bool{}
+	for i, stage := range pipeline.Stages {
+		e.Stages[i] = OfStage(p, stage)
+		if own[i] = &e.Stages[i].Cost; stage.Persistent != nil {
+			if name := stage.Persistent.GetClusterName(); !counted[name] {
+				counted[name], standing = true, append(standing, own[i])
+			}
+			own[i] = &Cost{}
+		}
+	}
+	e.Cost = atOnce(pipeline, own)
+	for _, cluster := range standing {
+		e.HourlyMin += cluster.HourlyMin
+		e.HourlyMax += cluster.HourlyMax
+		e.VCPUs += cluster.VCPUs
+		for name, amount := range cluster.Quota {
+			e.Quota[name] += amount
+		}
+	}
+	e.gatherNotes()
+	e.WorstCase = worstCase(e.Stages, e.Attempts)
+	return e
+}
+
+// atOnce returns the least and the most of the stages that can run together.
+func atOnce(pipeline *plan.Pipeline, stages []*Cost) Cost {
+	phases := splitPhases(prerequisites(pipeline))
+	weights := make([]float64, len(stages))
+	most := func(weight func(*Cost) float64) (highest float64) {
+		for i, stage := range stages {
+			weights[i] = weight(stage)
+		}
+		for _, phase := range phases {
+			highest = max(highest, phase.peak(weights, max(pipeline.MaxParallel, 1)))
+		}
+		return highest
+	}
+	total := Cost{
+		HourlyMax: most(func(c *Cost) float64 { return c.HourlyMax }),
+		VCPUs:     int(math.Round(most(func(c *Cost) float64 { return float64(c.VCPUs) }))),
+		Quota:     map[string]float64{},
+	}
+	for i, stage := range stages {
+		if i == 0 || stage.HourlyMin < total.HourlyMin {
+			total.HourlyMin = stage.HourlyMin
+		}
+		for name := range stage.Quota {
+			if _, done := total.Quota[name]; !done {
+				total.Quota[name] = most(func(c *Cost) float64 { return c.Quota[name] })
+			}
+		}
+	}
+	return total
+}
+
+// prerequisites lists, for each stage, the positions of those before it that it
+// waits for, once each.
+func prerequisites(pipeline *plan.Pipeline) [][]int {
+	position := make(map[string]int, len(pipeline.Stages))
+	after := make([][]int, len(pipeline.Stages))
+	lastFollower := make([]int, len(pipeline.Stages))
+	for i, stage := range pipeline.Stages {
+		for _, id := range stage.After {
+			if j, ok := position[id]; ok && lastFollower[j] != i {
+				after[i], lastFollower[j] = append(after[i], j), i
+			}
+		}
+		position[stage.ID] = i
+	}
+	return after
+}
+
+func (e *Pipeline) gatherNotes() {
+	gather := func(notes func(*Stage) []string) (all []string) {
+		seen := map[string]bool{}
+		for i := range e.Stages {
+			for _, note := range notes(&e.Stages[i]) {
+				if !seen[note] {
+					seen[note], all = true, append(all, note)
+				}
+			}
+		}
+		return all
+	}
+	e.Assumptions = gather(func(s *Stage) []string { return s.Assumptions })
+	e.Unpriced = gather(func(s *Stage) []string { return s.Unpriced })
+	e.Undecided = gather(func(s *Stage) []string { return s.Undecided })
+	e.Estimated = len(e.Assumptions) > 0
+}
+
+func worstCase(stages []Stage, attempts int) *float64 {
+	var usd float64
+	for i := range stages {
+		if stages[i].WorstCase == nil {
+			return nil
+		}
+		usd += *stages[i].WorstCase
+	}
+	return new(usd * float64(attempts))
+}

@@ -1,0 +1,113 @@
+package cost
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/shape"
+)
+
+// Kind is what a stage runs on.
+type Kind string
+
+// The kinds of compute. A Selected cluster is managed elsewhere.
+const (
+	Ephemeral  Kind = "cluster"
+	Persistent Kind = "persistent cluster"
+	Selected   Kind = "selector"
+	Serverless Kind = "serverless"
+)
+
+// Stage is the cost of one stage while it runs.
+type Stage struct {
+	ID   string `json:"id"`
+	Kind Kind   `json:"kind"`
+	// Compute is the name of the block that the stage runs on.
+	Compute string `json:"compute"`
+	Cost
+	// Timeout is 0 when nothing limits the stage.
+	Timeout time.Duration `json:"-"`
+	// WorstCase is HourlyMax until the Timeout, for one attempt, or nil.
+	WorstCase *float64 `json:"worstCase"`
+	// OnServerless is the price of the cluster's cores and memory on
+	// Serverless. It is nil unless the stage has Spark jobs.
+	OnServerless *Cost `json:"onServerless,omitempty"`
+}
+
+// OfStage prices one stage of a plan. Unlike Cluster and Batch, it knows which
+// fields a param sets.
+func OfStage(p *plan.Plan, stage *plan.Stage) Stage {
+	s := Stage{ID: stage.ID, Compute: stage.Compute, Timeout: stage.Template.GetDagTimeout().AsDuration()}
+	switch {
+	case stage.Template == nil:
+		batch := shape.OfBatch(stage.Batch)
+		s.Kind, s.Timeout, s.Cost = Serverless, batch.TTL, meterBatch(batch, p.Env.Region).finish()
+	case stage.Persistent == nil && stage.Template.GetPlacement().GetManagedCluster() == nil:
+		s.Kind, s.Quota = Selected, map[string]float64{}
+		s.unpriced("the cluster of selector %q, which is managed elsewhere", stage.Compute)
+	default:
+		if s.Kind = Ephemeral; stage.Persistent != nil {
+			s.Kind = Persistent
+		}
+		config := stage.ClusterConfig()
+		cluster := shape.OfCluster(config, p.Policy(config.GetAutoscalingConfig().GetPolicyUri()))
+		m := meterCluster(cluster, p.Env.Region)
+		if s.Cost = m.finish(); slices.ContainsFunc(stage.Template.GetJobs(), runsSpark) {
+			s.OnServerless = onServerless(cluster, m.region)
+		}
+	}
+	s.noteParams(stage.Bindings)
+	if s.Timeout > 0 {
+		s.WorstCase = new(s.HourlyMax * s.Timeout.Hours())
+	}
+	return s
+}
+
+func runsSpark(step *dataprocpb.OrderedJob) bool {
+	job := shape.OfJob(step)
+	return job.Spark()
+}
+
+// noteParams names each size that holds only a default or a placeholder.
+func (c *Cost) noteParams(bindings []plan.Binding) {
+	for _, binding := range bindings {
+		for _, field := range binding.Fields {
+			size := sizeAt(field)
+			if size == "" {
+				continue
+			}
+			c.Unpriced = slices.DeleteFunc(c.Unpriced, func(name string) bool { return name == unreadable(size) })
+			c.unpriced("%s, which each run sets to %s", size, paramtext.Show(binding.Text))
+			c.Undecided = append(c.Undecided, c.Unpriced[len(c.Unpriced)-1])
+		}
+	}
+}
+
+// sizeAt returns the name of the field at a path if it bears on the price.
+func sizeAt(field string) string {
+	// Most bindings are job arguments, which need no parsing.
+	if !strings.HasPrefix(field, "placement") && !strings.HasPrefix(field, "runtime") {
+		return ""
+	}
+	path, _ := apipath.Parse(field)
+	if rest, ok := path.CutPrefix(apipath.Path{}.Field("placement.managed_cluster.config")); ok && len(rest) > 1 {
+		if group := rest[0].Name; strings.Contains(group, "worker") || strings.Contains(group, "master") || strings.Contains(group, "node_groups") {
+			return rest.String()
+		}
+	}
+	if rest, ok := path.CutPrefix(apipath.Path{}.Field("runtime_config")); ok && len(rest) > 0 {
+		if rest[0].Name == "version" {
+			return "the runtime"
+		}
+		if key := rest[len(rest)-1].Name; rest[0].Name == "properties" && shape.SizesBatch(key) {
+			return key
+		}
+	}
+	return ""
+}
