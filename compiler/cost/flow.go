@@ -26,8 +26,11 @@ type edge struct {
 
 const none = -1
 
-func newNetwork(nodes int) *network {
-	return &network{head: slices.Repeat([]int{none}, nodes), level: make([]int, nodes), cursor: make([]int, nodes)}
+func newNetwork(nodes, connections int) *network {
+	return &network{
+		edges: make([]edge, 0, 2*connections), head: slices.Repeat([]int{none}, nodes),
+		level: make([]int, nodes), cursor: make([]int, nodes),
+	}
 }
 
 func (n *network) connect(from, to int, capacity float64) {
@@ -49,7 +52,8 @@ func (n *network) layer(source, sink int) bool {
 	clear(n.level)
 	n.level[source] = 1
 	n.steps -= len(n.edges)
-	for queue := []int{source}; len(queue) > 0; queue = queue[1:] {
+	// The cursors are not in use between searches, so they lend their space.
+	for queue := append(n.cursor[:0], source); len(queue) > 0; queue = queue[1:] {
 		for i := n.head[queue[0]]; i != none; i = n.edges[i].next {
 			if e := n.edges[i]; e.spare > negligible && n.level[e.to] == 0 {
 				n.level[e.to], queue = n.level[queue[0]]+1, append(queue, e.to)

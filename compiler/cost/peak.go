@@ -21,7 +21,7 @@ import (
 // written by hand, and more for each edge.
 const (
 	baseSteps    = 1 << 22
-	stepsPerEdge = 32
+	stepsPerEdge = 8
 )
 
 // phase is the stages from first on, with the positions that each waits for.
@@ -79,12 +79,19 @@ func (p phase) peak(all []float64, limit int) float64 {
 	}
 	sorted := slices.Sorted(slices.Values(weights))
 	heaviest := sum(sorted[max(len(sorted)-limit, 0):])
-	ordered := slices.ContainsFunc(p.after, func(after []int) bool { return len(after) > 0 && slices.Max(after) >= p.first })
-	if !ordered || heaviest == 0 {
+	links := 0
+	for _, after := range p.after {
+		for _, u := range after {
+			if u >= p.first {
+				links++
+			}
+		}
+	}
+	if links == 0 || heaviest == 0 {
 		return heaviest
 	}
 	// Stage v receives at node 2v and hands on from node 2v+1.
-	net := newNetwork(2*len(weights) + 2)
+	net := newNetwork(2*len(weights)+2, 3*len(weights)+links)
 	source, sink := 2*len(weights), 2*len(weights)+1
 	for v, weight := range weights {
 		net.connect(source, 2*v+1, weight)

@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"strings"
+
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
 )
@@ -100,7 +102,10 @@ func OfBatchJob(batch *dataprocpb.Batch) Job {
 		job = readJob("notebook", "pyspark_notebook_batch", t.PysparkNotebookBatch)
 		job.Variables, job.VariablesField = t.PysparkNotebookBatch.GetParams(), Field{job.Name, "params"}
 	}
-	job.Properties = Properties{Field: Field{"runtime_config", "properties"}, Map: batch.GetRuntimeConfig().GetProperties(), bare: true, prefixed: true}
+	job.Properties = Properties{Field: Field{"runtime_config", "properties"}, Map: batch.GetRuntimeConfig().GetProperties(), bare: true}
+	for key := range job.Properties.Map {
+		job.Properties.prefixed = job.Properties.prefixed || strings.HasPrefix(key, sparkPrefix)
+	}
 	return job
 }
 
