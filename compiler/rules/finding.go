@@ -103,6 +103,18 @@ func (w wording) text(api bool) string {
 	return fmt.Sprintf(format.String(), w.args...)
 }
 
+// alternatives writes "4, 8 or 16".
+func alternatives[T any](choices []T) string {
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = fmt.Sprint(choice)
+	}
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " or " + words[last]
+	}
+	return strings.Join(words, "")
+}
+
 // report records a finding of the rule whose check is running.
 func (f field) report(format string, args ...any) *finding {
 	f.path = slices.Clone(f.path) // the walk reuses a job's path
@@ -170,9 +182,10 @@ func (f *finding) judgesDummy() bool {
 	return !f.onKey && f.at.replaced()
 }
 
-// echoes reports whether the finding follows from one that was made already.
+// echoes reports whether the finding may follow from one that was made already.
+// A secret is kept, so that the other finding does not show it.
 func (f *finding) echoes(site plan.Site) bool {
-	return site.Failed || site.Damaged && (!site.Written || f.rule.Severity != model.Error)
+	return site.Failed || site.Damaged && (!site.Written || f.rule.Severity != model.Error && !f.secret)
 }
 
 // allowed reports whether a block that takes part in the finding accepts it.

@@ -15,19 +15,21 @@ func (f *file) name() string {
 	return catalog.ShortName(name)
 }
 
-func (f *file) requireEnding(what string, endings ...string) {
+func (f *file) endsIn(endings ...string) bool {
 	name := f.name()
-	for _, ending := range endings {
-		if strings.HasSuffix(name, ending) {
-			return
-		}
+	// A pattern may match anything, and an empty URI is a finding of its own.
+	return strings.HasSuffix(name, "*") || f.value == "" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+func (f *file) requireEnding(what string, endings ...string) {
+	if !f.endsIn(endings...) {
+		f.field().report("%q cannot be %s", f.name(), what).advise("Dataproc takes only a name that ends in %s.", alternatives(endings))
 	}
-	f.field().report("%q cannot be %s", name, what).advise("Dataproc takes only a name that ends in %s.", strings.Join(endings, " or "))
 }
 
 var fileType = Rule{
 	ID: "file-type", Severity: model.Error, Source: apiReference + "PySparkJob, SparkRJob, SparkJob",
-	Why:   "A file's ending says how it is used. A PySpark job's main file ends in .py and a SparkR job's in .R; Python files are .py, .egg or .zip; archives are .jar, .tar, .tar.gz, .tgz or .zip.",
+	Why:   "A file's ending says how it is used. A PySpark job's main file ends in .py and a SparkR job's in .R; archives are .jar, .tar, .tar.gz, .tgz or .zip.",
 	frame: inJob,
 	example: `
 -archives = ["gs://acme-lake/venv.rar#env"]
@@ -38,9 +40,7 @@ var fileType = Rule{
 			f.requireEnding("the main file of a PySpark job", ".py")
 		case f.role == mainFile && f.job.Kind == "spark_r":
 			f.requireEnding("the main file of a SparkR job", ".R", ".r")
-		case f.role == pythonFile && !strings.HasSuffix(f.value, ".whl") && !strings.HasSuffix(f.value, "*"):
-			f.requireEnding("a Python file", ".py", ".egg", ".zip")
-		case f.role == archiveFile && !strings.HasSuffix(f.value, "*"):
+		case f.role == archiveFile:
 			f.requireEnding("an archive", ".jar", ".tar", ".tar.gz", ".tgz", ".zip")
 		}
 	},
@@ -76,7 +76,7 @@ var fileURI = Rule{
 
 var fileDoubtful = Rule{
 	ID: "file-doubtful", Severity: model.Warning, Source: apiReference + "PySparkJob, SparkJob",
-	Why:   "A path with no scheme is looked for where the job runs, not on your machine. And a wheel is not among the Python files that Dataproc documents; it works only if it is pure Python.",
+	Why:   "A path with no scheme is looked for where the job runs, not on your machine. And Dataproc documents only .py, .egg and .zip as Python files; a wheel works only if it is pure Python.",
 	frame: inJob,
 	example: `
 -py_files = ["lib/common.zip"]
@@ -88,8 +88,9 @@ var fileDoubtful = Rule{
 		case f.value != "" && f.value[0] != '/' && !strings.Contains(f.value, ":") && !strings.HasPrefix(f.value, "gs//") && !brought:
 			f.field().report("%q is a relative path, not a URI", f.value).
 				advise("Dataproc would look for it where the job runs. Write gs://BUCKET/PATH«, or upload(...) for a file beside this one|».")
-		case f.role == pythonFile && strings.HasSuffix(f.value, ".whl"):
-			f.field().report("%s is a wheel, which Dataproc does not list among Python files", f.name()).advise("Pack it as a .zip, or install it on the image.")
+		case f.role == pythonFile && !f.endsIn(".py", ".egg", ".zip"):
+			f.field().report("%q is not a .py, .egg or .zip file", f.name()).
+				advise("Python may not be able to import it. Pack code as a .zip, and list anything else under «files|fileUris».")
 		}
 	},
 }

@@ -19,16 +19,33 @@ func family(m shape.Machine) string { return strings.ToUpper(m.Family) }
 
 var machineTooSmall = Rule{
 	ID: "machine-too-small", Severity: model.Error, Source: machinesGuide,
-	Why:   "Dataproc refuses shared-core machines, n1-standard-1, and any with less than 3584 MB of memory.",
+	Why:   "Dataproc refuses n1-standard-1, and any machine with less than 3584 MB of memory.",
+	frame: inCluster,
+	example: `
+-master { machine = "e2-small" }
++master { machine = "e2-standard-2" }`,
+	group: func(g *group) {
+		for _, m := range g.machines {
+			if m.Known && (m.MemoryMB < catalog.MinMachineMB || m.Name == "n1-standard-1") {
+				g.cluster.machine(m).report("machine type %s is too small for Dataproc", m.Name).
+					advise("The cluster would be refused. Take one with 2 vCPUs and at least %d MB, such as n2-standard-2.", catalog.MinMachineMB)
+			}
+		}
+	},
+}
+
+var machineShared = Rule{
+	ID: "machine-shared-core", Severity: model.Warning, Source: machinesGuide,
+	Why:   "Dataproc does not support shared-core machines. Clusters of e2-medium have been seen running, but each node has only a part of its 2 vCPUs.",
 	frame: inCluster,
 	example: `
 -master { machine = "e2-medium" }
 +master { machine = "e2-standard-2" }`,
 	group: func(g *group) {
 		for _, m := range g.machines {
-			if m.Known && (m.SharedCore || m.MemoryMB < catalog.MinMachineMB || m.Name == "n1-standard-1") {
-				g.cluster.machine(m).report("machine type %s is too small for Dataproc", m.Name).
-					advise("The cluster would be refused. Take one with 2 whole vCPUs and at least %d MB, such as n2-standard-2.", catalog.MinMachineMB)
+			if m.SharedCore && m.MemoryMB >= catalog.MinMachineMB {
+				g.cluster.machine(m).report("%s is a shared-core machine, which Dataproc does not support", m.Name).
+					advise("The cluster may be refused, or be too slow to start. Take e2-standard-2 or larger.")
 			}
 		}
 	},

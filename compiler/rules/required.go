@@ -10,7 +10,7 @@ import (
 // require reports a field that the API needs. what may hold a choice of terms.
 func require(present bool, holder field, names, owner, what string) {
 	if !present {
-		holder.at(names).report("%s needs "+what, owner).advise("Dataproc would refuse it without.")
+		holder.at(names).report("%s needs "+what, owner).advise("Dataproc would refuse it as it stands.")
 	}
 }
 
@@ -100,7 +100,7 @@ func requireEntryPoint(j *job) {
 	case j.Queries.Field != shape.Field{}:
 		what, other = "«main or queries|"+own+" or queryList»", j.of(j.Queries.Field)
 	}
-	found := main.report("a %s job needs "+what, j.Kind).advise("It has nothing to run without.")
+	found := main.report("a %s job needs "+what, j.Kind).advise("It has nothing to run.")
 	if other.object != nil {
 		found.given(other)
 	}

@@ -68,7 +68,7 @@ func topics() []topic {
 		{"References and locations", []*Rule{&bucketName, &resourceName, &serviceAccount, &autoZoneName, &locationMismatch, &locationDistant, &locationUnknown}},
 		{"Parameters", []*Rule{&paramName, &paramField, &paramUnconfirmed, &paramValidation, &paramPatterns, &paramUnused}},
 		{"Cluster shape", []*Rule{&oneWorker, &zeroCount, &masterCount, &modeConflict, &preemptibleGroup, &secondaryMachine, &flexibleMachines, &spotShare, &noIdleLimit}},
-		{"Hardware", []*Rule{&machineTooSmall, &machineCustom, &machineARM, &hardwareUnknown, &diskType, &diskTooSmall, &gpuMachine, &gpuUnsupported, &gpuNoDriver}},
+		{"Hardware", []*Rule{&machineTooSmall, &machineShared, &machineCustom, &machineARM, &hardwareUnknown, &diskType, &diskTooSmall, &gpuMachine, &gpuUnsupported, &gpuNoDriver}},
 		{"Images and runtimes", []*Rule{&versionUnpinned, &versionInvalid, &versionUnknown, &versionUnsupported, &versionRetired, &runtimeFeature, &componentUnavailable, &componentMissing, &scalaVersion, &scalaUnconfirmed, &secondConnector}},
 		{"Starting a cluster", []*Rule{&initPublic, &initNoTimeout, &noInternet, &secureBootGPU}},
 		{"Jobs and their data", []*Rule{&fileType, &fileURI, &fileDoubtful, &submitFlag, &hiveNoMetastore, &hdfsAutoscaled, &hdfsAcrossStages, &plainSecret}},

@@ -139,7 +139,10 @@ func knownToken(value string) string {
 		default:
 			continue
 		}
-		end := i + len("ya29.")
+		end := i + len("AKIA")
+		if value[end] == '.' && value[i] == 'y' {
+			end++
+		}
 		for end < len(value) && isWordByte(value[end]) {
 			end++
 		}
@@ -178,7 +181,7 @@ func assignedSecret(text string) string {
 		name := strings.TrimRight(rest[max(0, i-longestName):i], ` '"`)
 		rest = rest[i+1:]
 		kind := namedSecret(name)
-		if kind == "" {
+		if kind == "" || strings.HasPrefix(rest, "=") {
 			continue
 		}
 		value := rest
@@ -191,7 +194,8 @@ func assignedSecret(text string) string {
 		if end := strings.IndexAny(value, "&;, )\n"); end >= 0 {
 			value = value[:end]
 		}
-		if looksLiteral(value) {
+		// So may a.token=b.token.
+		if column := strings.Contains(value, ".") && namedSecret(value) == kind; !column && looksLiteral(value) {
 			return kind
 		}
 	}

@@ -62,15 +62,6 @@ func (n node) sizedBy() []field {
 	return fields
 }
 
-// alternatives writes "4, 8 or 16".
-func alternatives(numbers []int) string {
-	words := strings.Fields(strings.Trim(fmt.Sprint(numbers), "[]"))
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return words[0]
-}
-
 var batchCores = Rule{
 	ID: "batch-cores", Severity: model.Error, Source: serverlessGuide,
 	Why:   "A Serverless driver or executor has 4, 8 or 16 cores. An executor with L4 GPUs has 4, 8, 12, 16, 24, 48 or 96, and one with an A100 has 12.",

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
 	"github.com/dpflow/dpflow/internal/shape"
@@ -164,8 +166,8 @@ func (j *job) checkMemory(certain bool, what string, mb int64, properties ...str
 
 func (j *job) checkCores(certain bool, cores int) {
 	c, r := j.cluster, &j.cluster.room
-	_, calculator := c.Properties.Map["capacity-scheduler:yarn.scheduler.capacity.resource-calculator"]
-	if cores <= r.least.Cores || certain != (r.sure && cores > r.most.Cores && c.Image.AtLeast(2, 2) && !calculator) {
+	uncounted := strings.HasSuffix(c.Properties.Map["capacity-scheduler:yarn.scheduler.capacity.resource-calculator"], "DefaultResourceCalculator")
+	if cores <= r.least.Cores || uncounted || certain != (r.sure && cores > r.most.Cores && c.Image.AtLeast(2, 2)) {
 		return
 	}
 	j.setting(shape.ExecutorKeys().Cores).field().report("an executor needs %d cores, but a worker has %d", cores, r.least.Cores).

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
@@ -163,8 +164,12 @@ func (c *cluster) zeroScale() bool {
 func (c *cluster) initAction(i int) field { return c.at("initialization_actions").index(i) }
 
 // customImage reports whether the nodes may hold anything, in any version.
+// A cluster that the service describes names its stock image too.
 func (c *cluster) customImage() bool {
-	return slices.ContainsFunc(c.groups, func(g *group) bool { return g.api.GetImageUri() != "" })
+	return slices.ContainsFunc(c.groups, func(g *group) bool {
+		uri := g.api.GetImageUri()
+		return uri != "" && !(c.ImageKnown && strings.Contains(uri, "projects/cloud-dataproc/"))
+	})
 }
 
 // role is what a group of nodes is for.
