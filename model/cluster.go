@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -114,6 +116,11 @@ type Cluster struct {
 	API    *dataprocpb.ClusterConfig `dpf:"api"`
 	Allow  []string                  `dpf:"allow,append"`
 	Origin Origin
+}
+
+// APIName returns the name that the cluster has in the API.
+func (c *Cluster) APIName() string {
+	return cmp.Or(c.ID, strings.ReplaceAll(c.Name, "_", "-"))
 }
 
 // Nodes is a cluster's masters or its primary workers.

@@ -38,8 +38,9 @@ type Subject struct {
 	// pipeline it is the first stage's template or batch.
 	API  proto.Message
 	Cost Cost
-	// Pending lists what a param will set, such as "workers.count", "args" or
-	// "cost". Text there holds the param's token, and a number means nothing.
+	// Pending is empty unless a param is still to be given. It names the numbers
+	// that mean nothing until then, such as "workers.count" or "cost", and has
+	// "text" when some string holds a param's token.
 	Pending []string
 }
 

@@ -22,6 +22,9 @@ type Site struct {
 	// Field names the value in its author's terms: cluster "etl".workers.count,
 	// or the API path in an API file.
 	Field string
+	// Block names the block that holds it, such as cluster "etl". It is empty
+	// in an API file.
+	Block string
 	// Attribute is the last part of Field, such as count or numInstances.
 	Attribute string
 	// API is true when the author wrote API fields, in a file or an api block,

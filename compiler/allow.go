@@ -1,0 +1,58 @@
+package compiler
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/internal/suggest"
+)
+
+// checkAllowLists warns of each allow entry that names nothing.
+func (c *compilation) checkAllowLists() {
+	known := func() (ids []string) {
+		for _, rule := range rules.All() {
+			ids = append(ids, rule.ID)
+		}
+		for _, policy := range c.unit.Policies {
+			ids = append(ids, policy.Name)
+		}
+		return append(ids, "all")
+	}
+	var ids []string
+	var visit func(at spot, holder reflect.Value)
+	visit = func(at spot, holder reflect.Value) {
+		for _, field := range schema.Of(holder.Type()).Fields {
+			switch value := field.In(holder); {
+			case field.Name == "allow":
+				for i := range value.Len() {
+					if ids == nil {
+						ids = known()
+					}
+					c.checkAllowed(at.at(append(slices.Clip(at.path), "allow", strconv.Itoa(i))...), value.Index(i).String(), ids)
+				}
+			case field.Type == schema.Nested && !value.IsNil():
+				visit(at.at(append(slices.Clip(at.path), field.Name)...), value.Elem())
+			case field.Type == schema.Repeated:
+				for i := range value.Len() {
+					visit(at.at(append(slices.Clip(at.path), field.Name, strconv.Itoa(i))...), value.Index(i))
+				}
+			}
+		}
+	}
+	for _, block := range c.blocks {
+		visit(block.at(), block.value)
+	}
+}
+
+func (c *compilation) checkAllowed(at spot, id string, known []string) {
+	if !slices.Contains(known, id) {
+		c.report(at, finding{
+			rule: "allow-unknown", warning: true, message: fmt.Sprintf("allow names %q, which is no rule or policy", id),
+			help: suggest.Hint(id, known),
+		})
+	}
+}

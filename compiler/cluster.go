@@ -1,0 +1,111 @@
+package compiler
+
+import (
+	"fmt"
+	"slices"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/model"
+)
+
+const (
+	singleNodeProperty = "dataproc:dataproc.allow.zero.workers"
+	highAvailability   = 3
+)
+
+func (c *compilation) clusterConfig(block source, cluster *model.Cluster, sent bool) *dataprocpb.ClusterConfig {
+	config := &dataprocpb.ClusterConfig{}
+	c.lowerShape(block, config, sent)
+	c.lowerMode(block, cluster, config)
+	// Secondary workers that match the primaries need no flexibility policy.
+	if secondary := config.GetSecondaryWorkerConfig(); secondary != nil && cluster.Workers != nil &&
+		slices.Equal(cluster.SecondaryWorkers.Machines, []string{cluster.Workers.Machine}) {
+		secondary.MachineTypeUri, secondary.InstanceFlexibilityPolicy = cluster.Workers.Machine, nil
+	}
+	if cluster.Project != "" && !cluster.Persistent && sent {
+		c.report(block.at("project"), finding{
+			rule: "conflict", message: fmt.Sprintf("%s is not persistent, so it cannot have a project of its own", block),
+			help: "A run makes it in the env's project.",
+		})
+	}
+	c.mergeAPI(block.at(), config, cluster.API)
+	return config
+}
+
+func (c *compilation) lowerMode(block source, cluster *model.Cluster, config *dataprocpb.ClusterConfig) {
+	against := func(what string, path ...string) {
+		c.report(block.at(path...), finding{
+			rule: "conflict", message: fmt.Sprintf("%s has mode %q, which rules out %s", block, cluster.Mode, what),
+			help: "Keep one of them.", related: []related{{block.at("mode"), "the mode is set here"}},
+		})
+	}
+	masters := config.GetMasterConfig().GetNumInstances()
+	if written, found := cluster.Properties[singleNodeProperty]; found && cluster.Mode != "" && (written == "true") != (cluster.Mode == model.Single) {
+		against(singleNodeProperty+" = "+written, "properties", singleNodeProperty)
+	}
+	if masters != 0 && cluster.Mode != "" && (masters == highAvailability) != (cluster.Mode == model.HA) {
+		against(fmt.Sprintf("a master count of %d", masters), "master", "count")
+	}
+	switch cluster.Mode {
+	case model.Single:
+		mapping.Merge(config, &dataprocpb.ClusterConfig{SoftwareConfig: &dataprocpb.SoftwareConfig{Properties: map[string]string{singleNodeProperty: "true"}}})
+	case model.HA:
+		mapping.Merge(config, &dataprocpb.ClusterConfig{MasterConfig: &dataprocpb.InstanceGroupConfig{NumInstances: highAvailability}})
+	}
+}
+
+// liftCluster is the reverse of clusterConfig. It consumes config.
+func liftCluster(config *dataprocpb.ClusterConfig, cluster *model.Cluster) {
+	if properties := config.GetSoftwareConfig().GetProperties(); properties[singleNodeProperty] == "true" {
+		if config.GetMasterConfig().GetNumInstances() != highAvailability {
+			cluster.Mode = model.Single
+			delete(properties, singleNodeProperty)
+		}
+	} else if _, found := properties[singleNodeProperty]; !found && config.GetMasterConfig().GetNumInstances() == highAvailability {
+		cluster.Mode, config.MasterConfig.NumInstances = model.HA, 0
+	}
+	// A policy that lists only the primaries' machine would not come back.
+	primary, secondary := config.GetWorkerConfig().GetMachineTypeUri(), config.GetSecondaryWorkerConfig()
+	flexibility := secondary.GetInstanceFlexibilityPolicy()
+	kept := slices.ContainsFunc(flexibility.GetInstanceSelectionList(), func(s *dataprocpb.InstanceFlexibilityPolicy_InstanceSelection) bool {
+		return slices.Equal(s.GetMachineTypes(), []string{primary})
+	})
+	if kept {
+		secondary.InstanceFlexibilityPolicy = nil
+	}
+	take(config, cluster)
+	if kept {
+		secondary.InstanceFlexibilityPolicy = flexibility
+	}
+	if primary != "" && secondary.GetMachineTypeUri() == primary && (cluster.SecondaryWorkers == nil || cluster.SecondaryWorkers.Machines == nil) {
+		if cluster.SecondaryWorkers == nil {
+			cluster.SecondaryWorkers = &model.SecondaryWorkers{}
+		}
+		cluster.SecondaryWorkers.Machines, secondary.MachineTypeUri = []string{primary}, ""
+	}
+	cluster.API = leftover(config)
+}
+
+// countParam is a group of nodes whose count a param sets.
+type countParam struct {
+	attribute, field, token string
+	// dummy stands in the template when the param has no default.
+	dummy string
+	group **dataprocpb.InstanceGroupConfig
+}
+
+func countParams(cluster *model.Cluster, config *dataprocpb.ClusterConfig) []countParam {
+	var groups []countParam
+	if cluster.Master != nil {
+		groups = append(groups, countParam{"master", "master_config", cluster.Master.CountParam, "1", &config.MasterConfig})
+	}
+	if cluster.Workers != nil {
+		groups = append(groups, countParam{"workers", "worker_config", cluster.Workers.CountParam, "2", &config.WorkerConfig})
+	}
+	if cluster.SecondaryWorkers != nil {
+		groups = append(groups, countParam{"secondary_workers", "secondary_worker_config", cluster.SecondaryWorkers.CountParam, "1", &config.SecondaryWorkerConfig})
+	}
+	return slices.DeleteFunc(groups, func(group countParam) bool { return group.token == "" })
+}

@@ -1,0 +1,134 @@
+package compiler
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/model"
+)
+
+// clusterNameLabel is the label by which a selector picks one named cluster.
+const clusterNameLabel = "goog-dataproc-cluster-name"
+
+// compute is a cluster, selector or serverless block, lowered once for all the
+// stages that run on it. Its text still holds param tokens.
+type compute struct {
+	source
+	// placement is set for what runs templates, and batch for Serverless.
+	placement *dataprocpb.WorkflowTemplatePlacement
+	batch     *dataprocpb.Batch
+	// cluster is the block, when it is a cluster, and config its API form.
+	cluster *model.Cluster
+	config  *dataprocpb.ClusterConfig
+	// persistent is the cluster that placement selects.
+	persistent *dataprocpb.Cluster
+}
+
+// isNil also catches a nil pointer in the interface, as from a failed look-up.
+func isNil(value model.Compute) bool {
+	return value == nil || reflect.ValueOf(value).IsNil()
+}
+
+// compute lowers a block for a stage to run on. A persistent cluster is output
+// only by the unit that declares it.
+func (c *compilation) compute(value model.Compute, declared bool) *compute {
+	if known := c.computes[value]; known != nil {
+		return known
+	}
+	lowered := c.lowerCompute(value, true)
+	for _, other := range c.namesakes[lowered.name] {
+		if proto.Equal(other.placement, lowered.placement) && proto.Equal(other.config, lowered.config) {
+			c.computes[value] = other
+			return other
+		}
+	}
+	if c.computes[value] = lowered; lowered.placement != nil {
+		c.namesakes[lowered.name] = append(c.namesakes[lowered.name], lowered)
+	}
+	if lowered.persistent != nil {
+		c.addPersistent(lowered, declared)
+	}
+	if lowered.cluster != nil {
+		c.autoscalingOf(lowered.cluster, lowered.persistent == nil || declared)
+	}
+	return lowered
+}
+
+func (c *compilation) lowerCompute(value model.Compute, sent bool) *compute {
+	lowered := &compute{}
+	switch value := value.(type) {
+	case *model.Cluster:
+		lowered.source = newSource("cluster", value.Name, value.Origin, value)
+		lowered.cluster, lowered.config = value, c.clusterConfig(lowered.source, value, sent)
+		lowered.placement = &dataprocpb.WorkflowTemplatePlacement{Placement: &dataprocpb.WorkflowTemplatePlacement_ManagedCluster{
+			ManagedCluster: &dataprocpb.ManagedCluster{ClusterName: value.APIName(), Config: lowered.config, Labels: maps.Clone(value.Labels)},
+		}}
+		if value.Persistent {
+			lowered.persistent = &dataprocpb.Cluster{
+				ProjectId: value.Project, ClusterName: value.APIName(), Config: lowered.config, Labels: maps.Clone(value.Labels),
+			}
+			lowered.placement = selecting(&dataprocpb.ClusterSelector{ClusterLabels: map[string]string{clusterNameLabel: value.APIName()}})
+		}
+	case *model.Selector:
+		lowered.source = newSource("selector", value.Name, value.Origin, value)
+		selector := &dataprocpb.ClusterSelector{}
+		c.lowerShape(lowered.source, selector, sent)
+		if lowered.placement = selecting(selector); len(selector.GetClusterLabels()) == 0 {
+			c.report(lowered.at("name"), finding{rule: "attribute", message: fmt.Sprintf("%s picks no cluster", lowered.source), help: "Set name or labels."})
+		}
+	case *model.Serverless:
+		lowered.source, lowered.batch = newSource("serverless", value.Name, value.Origin, value), &dataprocpb.Batch{}
+		c.lowerShape(lowered.source, lowered.batch, sent)
+		c.mergeAPI(lowered.at(), lowered.batch, value.API)
+	}
+	c.validate(lowered.source)
+	return lowered
+}
+
+func selecting(selector *dataprocpb.ClusterSelector) *dataprocpb.WorkflowTemplatePlacement {
+	return &dataprocpb.WorkflowTemplatePlacement{Placement: &dataprocpb.WorkflowTemplatePlacement_ClusterSelector{ClusterSelector: selector}}
+}
+
+func (c *compilation) addPersistent(lowered *compute, declared bool) {
+	cluster := lowered.persistent
+	c.trail[cluster] = &author{compute: lowered}
+	c.refuseParams(cluster, "a persistent cluster")
+	if !declared {
+		c.plan.Unsent.Clusters = append(c.plan.Unsent.Clusters, cluster)
+		return
+	}
+	if i := slices.IndexFunc(c.plan.Clusters, func(other *dataprocpb.Cluster) bool { return other.GetClusterName() == cluster.GetClusterName() }); i >= 0 {
+		c.report(lowered.at("name"), finding{
+			rule: "conflict", message: fmt.Sprintf("two persistent clusters are named %q", cluster.GetClusterName()),
+			related: []related{{c.trail[c.plan.Clusters[i]].compute.at("name"), "the other is here"}},
+		})
+		return
+	}
+	c.plan.Clusters = append(c.plan.Clusters, cluster)
+	c.uploads.find(cluster)
+}
+
+// unused lowers a block that no job runs on, for the rules to judge.
+func (c *compilation) unused(value model.Compute) {
+	if isNil(value) || c.computes[value] != nil {
+		return
+	}
+	lowered := c.lowerCompute(value, false)
+	var object proto.Message = lowered.batch
+	switch shape := lowered.placement.GetManagedCluster(); {
+	case shape != nil:
+		object, c.plan.Unsent.Shapes = shape, append(c.plan.Unsent.Shapes, shape)
+		c.autoscalingOf(lowered.cluster, false)
+	case lowered.batch != nil:
+		c.plan.Unsent.Batches = append(c.plan.Unsent.Batches, lowered.batch)
+	default:
+		return
+	}
+	c.trail[object] = &author{compute: lowered}
+	forgetParams(object)
+}

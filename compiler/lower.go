@@ -1,0 +1,49 @@
+package compiler
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/internal/apipath"
+)
+
+// validate checks a block's own values. Call it once for each block.
+func (c *compilation) validate(block source) {
+	c.blocks = append(c.blocks, block)
+	c.problems(block.at(), mapping.Validate(block.value))
+}
+
+// lower writes the attributes in holder, a part of the block at, into message.
+func (c *compilation) lower(at spot, holder reflect.Value, message proto.Message) {
+	c.problems(at, mapping.Lower(c.unit.Env, holder, message))
+}
+
+// lowerShape is lower for a compute block. One that is not sent does not make
+// the user name a project.
+func (c *compilation) lowerShape(block source, message proto.Message, sent bool) {
+	problems := mapping.Lower(c.unit.Env, block.value, message)
+	c.problems(block.at(), slices.DeleteFunc(problems, func(p mapping.Problem) bool { return !sent && p.Rule == mapping.RuleNeedsEnv }))
+}
+
+// mergeAPI adds a block's api message to what its attributes made.
+func (c *compilation) mergeAPI(at spot, message, api proto.Message) {
+	replaced, displaced := mapping.Merge(message, api)
+	for _, path := range append(replaced, displaced...) {
+		c.setTwice(at, path)
+	}
+}
+
+func (c *compilation) setTwice(at spot, path apipath.Path) {
+	c.report(at.at(slices.Concat(at.path, []string{"api"}, mapping.Names(path))...), finding{
+		rule: "conflict", message: fmt.Sprintf("%s sets %s both in api and through the language's own attributes", at.source, path),
+		help: "Keep one of them.",
+	})
+}
+
+func reflectOf[T any](block *T) reflect.Value {
+	return reflect.ValueOf(block).Elem()
+}

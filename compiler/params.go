@@ -1,0 +1,166 @@
+package compiler
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/suggest"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Lowering leaves each param in the output as a token within a string. The
+// service can replace only whole values, so each distinct string with tokens
+// becomes one template parameter: the param itself when the string is nothing
+// else, and otherwise a derived one, whose value the runner works out from the
+// params. The string is then replaced by a sample, so that the stored template
+// is valid as it stands, and its path is listed under the parameter.
+
+// params is the run-time values of one pipeline.
+type params struct {
+	*pipeline
+	// declared indexes the pipeline's params by reference, such as "param.table".
+	declared map[string]int
+	used     map[string]bool
+	byText   map[string]*parameter
+	// owners maps each template parameter's name to its text.
+	owners map[string]string
+	// samples remembers, by param and preferred text, a placeholder that is valid.
+	samples map[[2]string]string
+}
+
+// parameter is one distinct string that holds tokens.
+type parameter struct {
+	name, text string
+	// declared indexes the param that text is, or is -1.
+	declared int
+	// err is why the parameter cannot be used.
+	err *finding
+}
+
+func (p *pipeline) declareParams() *params {
+	ps := &params{
+		pipeline: p, declared: map[string]int{}, used: map[string]bool{},
+		byText: map[string]*parameter{}, owners: map[string]string{}, samples: map[[2]string]string{},
+	}
+	for i := range p.model.Params {
+		param, at := &p.model.Params[i], ps.spot(i)
+		p.problems(at, mapping.Validate(reflectOf(param)))
+		p.constant(ps.spot(i, "description"), param.Description)
+		p.constant(ps.spot(i, "pattern"), param.Pattern)
+		p.constant(ps.spot(i, "values"), strings.Join(param.Values, ", "))
+		name, token := parameterName(param.Name), model.ParamRef(param.Name)
+		if other, taken := ps.owners[name]; taken {
+			p.report(at, finding{
+				rule: "conflict", message: fmt.Sprintf("two params of %s are both the template parameter %s", p.block, name),
+				related: []related{{ps.spot(ps.byText[other].declared), "the other is here"}},
+			})
+			continue
+		}
+		ps.declared[paramtext.Prefix+param.Name], ps.owners[name] = i, token
+		ps.byText[token] = &parameter{name: name, text: token, declared: i}
+		ps.checkDefault(i, param)
+	}
+	return ps
+}
+
+func (ps *params) spot(index int, path ...string) spot {
+	return ps.block.at(append([]string{"param", strconv.Itoa(index)}, path...)...)
+}
+
+func (ps *params) checkDefault(index int, param *model.Param) {
+	if _, err := regexp.Compile(param.Pattern); err != nil {
+		ps.report(ps.spot(index, "pattern"), finding{rule: "param-pattern", allowable: true, message: fmt.Sprintf("the pattern of param %q is not valid RE2: %v", param.Name, err)})
+	}
+	if param.Default == nil {
+		return
+	}
+	value, err := paramtext.Render(*param.Default, func(ref string) (string, error) {
+		if strings.HasPrefix(ref, paramtext.Prefix) {
+			return "", fmt.Errorf("it uses %s, and may use only run.date and run.id", ref)
+		}
+		return builtinSample(ref), nil
+	})
+	if err == nil {
+		err = plan.CheckValue(*param, value)
+	}
+	if err != nil {
+		ps.report(ps.spot(index, "default"), finding{rule: "value", message: fmt.Sprintf("the default is not valid: %v", err)})
+	}
+}
+
+// parameter returns the parameter for a string that holds tokens.
+func (ps *params) parameter(text string) *parameter {
+	found := ps.byText[text]
+	if found == nil {
+		found = &parameter{name: derivedName(text, 6), text: text, declared: -1}
+		ref, whole := paramtext.Whole(text)
+		if _, taken := ps.owners[parameterName(ref)]; whole && !taken {
+			found.name = parameterName(ref)
+		} else if _, taken := ps.owners[found.name]; taken {
+			found.name = derivedName(text, 16)
+		}
+		ps.byText[text], ps.owners[found.name] = found, text
+		for _, piece := range paramtext.Split(text) {
+			if _, ok := ps.declared[piece.Ref]; !ok && piece.Ref != "" && piece.Ref != paramtext.RunDate && piece.Ref != paramtext.RunID {
+				found.err = ps.undeclared(strings.TrimPrefix(piece.Ref, paramtext.Prefix))
+			}
+			ps.used[piece.Ref] = true
+		}
+	} else if found.declared >= 0 {
+		ps.used[paramtext.Prefix+ps.model.Params[found.declared].Name] = true
+	}
+	return found
+}
+
+func (ps *params) undeclared(name string) *finding {
+	names := make([]string, len(ps.model.Params))
+	for i, param := range ps.model.Params {
+		names[i] = param.Name
+	}
+	f := &finding{rule: "reference", message: fmt.Sprintf("%s has no param %q", ps.block, name), help: fmt.Sprintf("Declare it there: param %q {}.", name)}
+	if closest := suggest.Closest(name, names); closest != "" {
+		f.help = fmt.Sprintf("Did you mean %q?", closest)
+	}
+	return f
+}
+
+// parameterName spells a name as the service wants it: table is TABLE.
+func parameterName(name string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+}
+
+// derivedName names a string by its last words and a hash, so that the name
+// changes only when the string does.
+func derivedName(text string, hashDigits int) string {
+	const longest = 40
+	var plain strings.Builder
+	for _, piece := range paramtext.Split(text) {
+		plain.WriteString(piece.Literal + " " + strings.TrimPrefix(piece.Ref, paramtext.Prefix) + " ")
+	}
+	words := strings.FieldsFunc(strings.ToUpper(plain.String()), func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
+	name := strings.ToUpper(shortHash(text, hashDigits))
+	for i := len(words) - 1; i >= 0 && len(words)-i <= 5 && len(words[i])+1+len(name) < longest && words[i] != "GS"; i-- {
+		name = words[i] + "_" + name
+	}
+	if name[0] <= '9' {
+		return "_" + name
+	}
+	return name
+}
+
+// fieldPath spells a path in a template or batch as a parameter names it.
+func fieldPath(s *stage, path apipath.Path) string {
+	if s.Template == nil || path[0].Name != "jobs" {
+		return path.String()
+	}
+	position := path[1]
+	defer func() { path[1] = position }()
+	path[1] = apipath.Step{Kind: apipath.Key, Name: s.Template.GetJobs()[position.Index].GetStepId()}
+	return path.String()
+}

@@ -1,0 +1,180 @@
+package compiler
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+	_ "time/tzdata" // A time zone must mean the same on every machine.
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/model"
+)
+
+const defaultMaxParallel = 10
+
+// pipeline is the state of compiling one model.Pipeline.
+type pipeline struct {
+	*compilation
+	model *model.Pipeline
+	block source
+	id    string
+	// steps has an entry for each job, disabled or not, in source order.
+	steps  []step
+	params *params
+	// unknownJobs counts the names that were not found.
+	unknownJobs int
+}
+
+// step is a job and what has been worked out about it.
+type step struct {
+	job  *model.Job
+	id   string
+	kind *schema.JobKind
+	spec reflect.Value
+	// after indexes steps. Once the graph is ordered it names only those that run.
+	after []int
+	// stage is nil for a job that is left out.
+	stage *stage
+}
+
+func (p *pipeline) source(s *step) source {
+	return jobSource(p.model, s.job)
+}
+
+func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeline {
+	p := &pipeline{compilation: c, model: declared, block: pipelineSource(declared), id: id, steps: make([]step, len(declared.Jobs))}
+	p.validate(p.block)
+	p.constant(p.block.at("name"), declared.ID)
+	p.constant(p.block.at("description"), declared.Description)
+	p.checkSchedule()
+	p.params = p.declareParams()
+	c.uploads.take()
+
+	stages := p.placeSteps()
+	order := p.orderSteps()
+	stages = p.orderStages(stages, order)
+	out := &plan.Pipeline{
+		Name: id, Description: declared.Description, MaxParallel: cmp.Or(declared.MaxParallel, defaultMaxParallel),
+		Schedule: declared.Schedule, Retry: declared.Retry, Params: declared.Params,
+		Steps: make([]plan.Step, 0, len(order)),
+	}
+	for _, index := range order {
+		s := &p.steps[index]
+		out.Steps = append(out.Steps, plan.Step{ID: s.id, Name: s.job.Name, Kind: s.kind.Name, Stage: s.stage.ID, After: p.stepIDs(s.after, nil)})
+	}
+	for _, s := range stages {
+		if s.compute.batch != nil {
+			p.lowerBatch(s)
+		} else {
+			p.lowerTemplate(s)
+		}
+		out.Stages = append(out.Stages, &s.Stage)
+	}
+	p.params.bind(stages)
+	for _, s := range stages {
+		c.uploads.find(s.Object())
+		c.uploads.find(s.Persistent)
+	}
+	out.Uploads = c.uploads.take()
+	p.checkNotEmpty(len(order))
+	return out
+}
+
+// stepIDs returns the ids of those of steps that are in the stage, or of all
+// for a nil stage.
+func (p *pipeline) stepIDs(steps []int, in *stage) []string {
+	var ids []string
+	for _, index := range steps {
+		if in == nil || p.steps[index].stage == in {
+			ids = append(ids, p.steps[index].id)
+		}
+	}
+	return ids
+}
+
+// placeSteps checks each job that is enabled and gives it an id and a stage.
+func (p *pipeline) placeSteps() []*stage {
+	byID := make(map[string]int, len(p.steps))
+	placer := stagePlacer{pipeline: p, shared: map[stageKey]*stage{}}
+	for i := range p.steps {
+		s := &p.steps[i]
+		s.job = &p.model.Jobs[i]
+		s.id = instanceID(s.job.ID, s.job.Name, s.job.Key)
+		if !isEnabled(s.job.Enabled) {
+			continue
+		}
+		block := p.source(s)
+		if s.kind, s.spec = schema.KindOf(s.job.Spec); s.kind == nil {
+			p.report(block.at(), finding{rule: "attribute", message: fmt.Sprintf("%s has no Spec", block), help: "Set it to a model.PySpark, a model.Spark or another kind."})
+			continue
+		}
+		p.validate(block)
+		p.problems(block.at(), mapping.Validate(s.spec))
+		if first, taken := byID[s.id]; taken {
+			p.reportDuplicate(&p.steps[first], s)
+		} else if p.constant(block.at("name"), s.id) && p.constant(block.at("stage"), s.job.Stage) {
+			byID[s.id] = i
+			s.stage = placer.place(s)
+		}
+	}
+	return placer.stages
+}
+
+func (p *pipeline) reportDuplicate(first, second *step) {
+	describe := func(s *step) string {
+		if s.job.Key != "" {
+			return fmt.Sprintf("%s[%q]", s.job.Name, s.job.Key)
+		}
+		return fmt.Sprintf("%q", s.job.Name)
+	}
+	p.report(p.source(second).at("name"), finding{
+		rule: "step-duplicate-id", message: fmt.Sprintf("jobs %s and %s both have the step id %q", describe(first), describe(second), second.id),
+		help:    "Set name so that each has its own; with for_each, build it from each.key.",
+		related: []related{{p.source(first).at("name"), "the other is here"}},
+	})
+}
+
+func (p *pipeline) checkNotEmpty(running int) {
+	switch {
+	case len(p.steps) == 0:
+		p.report(p.block.at("job"), finding{rule: "block", message: fmt.Sprintf("%s has no jobs", p.block), help: `The service stores no template without one. Add a job "kind" "name" block.`})
+	case running == 0 && !p.findings.HasErrors():
+		p.report(p.block.at(), finding{rule: "pipeline-empty", warning: true, message: fmt.Sprintf("every job of %s is left out, so it has no output", p.block), help: "Set enabled = false on the pipeline if that is meant."})
+	}
+}
+
+func (p *pipeline) checkSchedule() {
+	schedule := p.model.Schedule
+	if schedule == nil {
+		return
+	}
+	fields := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
+	if schedule.Cron != "" {
+		var due cron.Schedule
+		err := fmt.Errorf("it has %d fields", len(strings.Fields(schedule.Cron)))
+		if len(strings.Fields(schedule.Cron)) == 5 {
+			due, err = fields.Parse(schedule.Cron)
+		}
+		// 2024 is a leap year, so every day that can come is within the search.
+		if err == nil && due.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+			err = fmt.Errorf("that day never comes")
+		}
+		if err != nil {
+			p.report(p.block.at("schedule", "cron"), finding{
+				rule: "value", message: fmt.Sprintf("%q is not a schedule: %v", schedule.Cron, err),
+				help: `Write minute, hour, day of month, month and day of week (0 is Sunday), such as "30 2 * * 1-5".`,
+			})
+		}
+	}
+	if _, err := time.LoadLocation(schedule.TimeZone); err != nil || schedule.TimeZone == "Local" {
+		p.report(p.block.at("schedule", "time_zone"), finding{
+			rule: "value", message: fmt.Sprintf("%q is not a time zone", schedule.TimeZone), help: `Write an IANA name, such as "Europe/Paris" or "UTC".`,
+		})
+	}
+}

@@ -1,0 +1,88 @@
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/model"
+)
+
+// validPolicies returns the unit's policies that can be enforced.
+func (c *compilation) validPolicies() (valid []model.Policy) {
+	for i := range c.unit.Policies {
+		policy := &c.unit.Policies[i]
+		block := newSource("policy", policy.Name, policy.Origin, policy)
+		problems := mapping.Validate(block.value)
+		if c.problems(block.at(), problems); policy.Check == nil && policy.Origin == nil {
+			c.report(block.at(), finding{rule: "attribute", message: fmt.Sprintf("%s has no Check", block)})
+		}
+		if len(problems) == 0 && policy.Check != nil {
+			valid = append(valid, *policy)
+		}
+	}
+	return valid
+}
+
+// enforce holds the plan's output to the policies.
+func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (findings model.Diagnostics) {
+	wanted := map[string]bool{}
+	for _, policy := range j.policies {
+		for _, blockType := range policy.AppliesTo {
+			wanted[blockType] = true
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	// A condition with a mistake in it is reported once, not for every job.
+	broken := make([]bool, len(j.policies))
+	for s := range subjects(p, wanted) {
+		for i, policy := range j.policies {
+			if broken[i] || !slices.Contains(policy.AppliesTo, s.blockType) {
+				continue
+			}
+			err := policy.Check(s.Subject)
+			if err == nil || errors.Is(err, model.ErrUndecided) && len(s.Pending) > 0 {
+				continue
+			}
+			if finding, reported := j.violation(policy, s, s.site(at), err); reported {
+				findings = append(findings, finding)
+				_, broken[i] = errors.AsType[model.Diagnostics](err)
+			}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return findings
+}
+
+// violation words a policy's failure. Only a warning can be allowed, and only
+// by its name.
+func (j judge) violation(policy model.Policy, s subject, site plan.Site, err error) (d model.Diagnostic, reported bool) {
+	d = model.Diagnostic{
+		Severity: cmp.Or(policy.Severity, model.Error), Rule: policy.Name, Range: site.Range, Field: site.Field, Related: site.Via,
+		Message: paramtext.Show(fmt.Sprintf("%s breaks policy %q: %v", cmp.Or(site.Block, s.blockType), policy.Name, err)),
+	}
+	if site.Damaged || d.Severity == model.Warning && slices.Contains(slices.Concat(j.allow, site.Allow), policy.Name) {
+		return d, false
+	}
+	declared := model.Related{Message: "the policy is declared here"}
+	if policy.Origin != nil {
+		declared.Range = policy.Origin.Locate().Range
+	}
+	if causes, ok := errors.AsType[model.Diagnostics](err); ok && len(causes) > 0 {
+		d.Message = fmt.Sprintf("policy %q cannot be decided for %s, so it fails: %s", policy.Name, cmp.Or(site.Block, s.blockType), causes[0].Message)
+		d.Help, declared = causes[0].Help, model.Related{Range: causes[0].Range, Message: "this cannot be evaluated"}
+	}
+	if declared.Range.File != "" {
+		d.Related = append(slices.Clip(d.Related), declared)
+	}
+	return d, true
+}

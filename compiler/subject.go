@@ -1,0 +1,240 @@
+package compiler
+
+import (
+	"iter"
+	"maps"
+	"strings"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/cost"
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/model"
+)
+
+// subject is a part of the output, read back for policies to judge.
+type subject struct {
+	model.Subject
+	blockType string
+	// object and path are where a finding belongs.
+	object proto.Message
+	path   apipath.Path
+	// wholePipeline is true when the finding belongs to object's pipeline.
+	wholePipeline bool
+}
+
+func (s subject) site(at plan.Locator) plan.Site {
+	if compiled, ok := at.(interface{ pipelineOf(proto.Message) plan.Site }); ok && s.wholePipeline {
+		return compiled.pipelineOf(s.object)
+	}
+	return at.Locate(s.object, s.path)
+}
+
+// subjects yields everything of the wanted block types that the plan sends or
+// runs on.
+func subjects(p *plan.Plan, wanted map[string]bool) iter.Seq[subject] {
+	return func(yield func(subject) bool) {
+		r := readBack{plan: p, seen: map[*dataprocpb.Cluster]bool{}}
+		more := true
+		r.emit = func(s subject) { more = more && (!wanted[s.blockType] || yield(s)) }
+		for _, policy := range p.Autoscaling {
+			r.emit(subject{Subject: model.Subject{Autoscaling: readAutoscaling(policy), API: policy}, blockType: "autoscaling", object: policy})
+		}
+		for _, cluster := range p.Clusters {
+			r.persistent(cluster)
+		}
+		for _, pipeline := range p.Pipelines {
+			if more {
+				r.pipeline(pipeline, wanted)
+			}
+		}
+	}
+}
+
+type readBack struct {
+	plan *plan.Plan
+	emit func(subject)
+	seen map[*dataprocpb.Cluster]bool
+}
+
+func (r readBack) persistent(cluster *dataprocpb.Cluster) model.Subject {
+	s := r.cluster(cluster.GetClusterName(), cluster.GetLabels(), cluster.GetConfig())
+	s.Cluster.Persistent, s.Cluster.Project = true, cluster.GetProjectId()
+	price(&s, cost.Cluster(cluster.GetConfig(), r.plan.Policy(cluster.GetConfig().GetAutoscalingConfig().GetPolicyUri()), r.plan.Env.Region))
+	if !r.seen[cluster] {
+		r.seen[cluster] = true
+		r.emit(subject{Subject: s, blockType: "cluster", object: cluster, path: apipath.Path{}.Field("config")})
+	}
+	return s
+}
+
+func (r readBack) pipeline(compiled *plan.Pipeline, wanted map[string]bool) {
+	whole := &model.Pipeline{
+		Name: compiled.Name, Description: compiled.Description, MaxParallel: compiled.MaxParallel,
+		Schedule: compiled.Schedule, Retry: compiled.Retry, Params: compiled.Params,
+	}
+	after := make(map[string][]string, len(compiled.Steps))
+	for _, step := range compiled.Steps {
+		after[step.ID] = step.After
+	}
+	s := subject{Subject: model.Subject{Pipeline: whole}, blockType: "pipeline", wholePipeline: true}
+	for i, stage := range compiled.Stages {
+		object, pending := withTokens(stage)
+		var own model.Pipeline
+		mapping.Read(object, reflectOf(&own))
+		compute := r.compute(stage, object, own.Labels, pending)
+		if i == 0 {
+			s.object, s.API = stage.Object(), object
+			whole.RunsOn, whole.Labels, whole.Timeout, whole.KMSKey = runsOn(compute, object), own.Labels, own.Timeout, own.KMSKey
+		}
+		mergeStage(whole, &own)
+		if len(pending) > 0 {
+			s.Pending = []string{pendingText}
+		}
+		if wanted["job"] || wanted["pipeline"] {
+			whole.Jobs = append(whole.Jobs, r.jobs(stage, object, compute, own.Labels, after, len(pending) > 0)...)
+		}
+	}
+	if wanted["pipeline"] && s.object != nil {
+		price(&s.Subject, cost.Estimate(r.plan, compiled).Cost)
+		r.emit(s)
+	}
+}
+
+// mergeStage keeps in the pipeline only what holds for this stage too.
+func mergeStage(whole, stage *model.Pipeline) {
+	if whole.Timeout = max(whole.Timeout, stage.Timeout) * min(whole.Timeout, stage.Timeout, 1); whole.KMSKey != stage.KMSKey {
+		whole.KMSKey = ""
+	}
+	shared := map[string]string{}
+	for key, value := range whole.Labels {
+		if other, found := stage.Labels[key]; found && other == value {
+			shared[key] = value
+		}
+	}
+	whole.Labels = shared
+}
+
+// pendingText, in Subject.Pending, says that some string holds a token.
+const pendingText = "text"
+
+func price(s *model.Subject, c cost.Cost) {
+	s.Cost = model.Cost{HourlyMin: c.HourlyMin, HourlyMax: c.HourlyMax, VCPUs: float64(c.VCPUs), Unpriced: c.Unpriced}
+	// The sizes of a batch are worked out from one another.
+	if len(c.Undecided) > 0 {
+		s.Pending = append(s.Pending, "cost", "driver", "executors")
+	}
+}
+
+// withTokens returns a stage's object with the params back in place of their
+// samples, and the paths that they set.
+func withTokens(stage *plan.Stage) (object proto.Message, pending []apipath.Path) {
+	if len(stage.Bindings) == 0 {
+		return stage.Object(), nil
+	}
+	object = proto.Clone(stage.Object())
+	resolver := apipath.NewResolver(object)
+	for _, binding := range stage.Bindings {
+		for _, field := range binding.Fields {
+			if target, err := resolver.Find(field); err == nil {
+				_ = target.Set(binding.Text) // a count cannot hold a token, and is known by its path
+				pending = append(pending, target.Path)
+			}
+		}
+	}
+	return object, pending
+}
+
+// compute reads what a stage runs on. It has no block for a selector.
+func (r readBack) compute(stage *plan.Stage, object proto.Message, labels map[string]string, pending []apipath.Path) model.Subject {
+	if stage.Persistent != nil {
+		return r.persistent(stage.Persistent)
+	}
+	s := subject{object: stage.Object()}
+	var root apipath.Path
+	block, api := reflectOf(&model.Serverless{}), object
+	switch object := object.(type) {
+	case *dataprocpb.Batch:
+		s.Subject, s.blockType, s.path = readServerless(stage.Compute, object), "serverless", root.Field("runtime_config")
+	case *dataprocpb.WorkflowTemplate:
+		managed := object.GetPlacement().GetManagedCluster()
+		if managed == nil {
+			price(&s.Subject, cost.OfStage(r.plan, stage).Cost)
+			return s.Subject
+		}
+		root = root.Field("placement.managed_cluster.config")
+		s.Subject, s.blockType, s.path = r.cluster(managed.GetClusterName(), joined(labels, managed.GetLabels()), managed.GetConfig()), "cluster", root
+		block, api = reflectOf(s.Cluster), s.API
+	}
+	for _, path := range pending {
+		if rest, inside := path.CutPrefix(root); inside {
+			s.Pending = append(s.Pending, strings.Join(mapping.Trace(block, api, rest).Path, "."))
+		}
+	}
+	if len(pending) > 0 {
+		s.Pending = append(s.Pending, pendingText)
+	}
+	price(&s.Subject, cost.OfStage(r.plan, stage).Cost)
+	r.emit(s)
+	return s.Subject
+}
+
+func runsOn(compute model.Subject, object proto.Message) model.Compute {
+	switch {
+	case compute.Cluster != nil:
+		return compute.Cluster
+	case compute.Serverless != nil:
+		return compute.Serverless
+	}
+	selector := &model.Selector{}
+	mapping.Read(object.(*dataprocpb.WorkflowTemplate).GetPlacement().GetClusterSelector(), reflectOf(selector))
+	return selector
+}
+
+// jobs reads a stage's jobs. Each has the labels that its template passes on.
+func (r readBack) jobs(stage *plan.Stage, object proto.Message, compute model.Subject, labels map[string]string, after map[string][]string, waits bool) []model.Job {
+	base := subject{Subject: model.Subject{Cost: compute.Cost}, blockType: "job", object: stage.Object()}
+	if waits {
+		base.Pending = append([]string{pendingText}, compute.Pending...)
+		for _, path := range compute.Pending {
+			base.Pending = append(base.Pending, "runs_on."+path)
+		}
+	}
+	on := runsOn(compute, object)
+	if batch, ok := object.(*dataprocpb.Batch); ok {
+		job := model.Job{Name: stage.Step, After: after[stage.Step], RunsOn: on}
+		mapping.Read(batch, reflectOf(&job))
+		var err error
+		if job.Spec, err = liftSpec(batch, mapping.Read, nil); err != nil {
+			return nil
+		}
+		base.Job, base.API = &job, batch
+		r.emit(base)
+		return []model.Job{job}
+	}
+	var jobs []model.Job
+	for i, step := range object.(*dataprocpb.WorkflowTemplate).GetJobs() {
+		job := model.Job{RunsOn: on}
+		if liftJob(step, mapping.Read, &job) != nil {
+			continue
+		}
+		if prerequisites, known := after[job.Name]; known {
+			job.After = prerequisites
+		}
+		job.Labels = joined(labels, job.Labels)
+		base.Job, base.API, base.path = &job, step, apipath.Path{}.Field("jobs").Index(i)
+		r.emit(base)
+		jobs = append(jobs, job)
+	}
+	return jobs
+}
+
+func joined(under, over map[string]string) map[string]string {
+	all := make(map[string]string, len(under)+len(over))
+	maps.Copy(all, under)
+	maps.Copy(all, over)
+	return all
+}

@@ -1,0 +1,269 @@
+package compiler
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/model"
+)
+
+// trail is the plan.Locator of a compile. It remembers only which blocks made
+// each object; the way from a field to an attribute is worked out when asked.
+type trail map[proto.Message]*author
+
+// author is the blocks that made one object.
+type author struct {
+	pipeline    *model.Pipeline
+	compute     *compute
+	autoscaling source
+	// jobs and params match a template's lists; -1 is a param that nobody declared.
+	jobs   []*model.Job
+	params []int
+	// writtenFields finds a parameter's field in its param's own list.
+	writtenFields map[fieldKey]int
+}
+
+type fieldKey struct{ param, field int }
+
+// origin is a spot, and whether the model has a value there.
+type origin struct {
+	spot
+	set bool
+}
+
+// Locate implements plan.Locator.
+func (t trail) Locate(object proto.Message, path apipath.Path) plan.Site {
+	by := t[object]
+	var found origin
+	switch object := object.(type) {
+	case *dataprocpb.WorkflowTemplate:
+		found = by.inTemplate(object, path)
+	case *dataprocpb.Batch:
+		found = by.inBatch(object, path)
+	case *dataprocpb.AutoscalingPolicy:
+		found = trace(by.autoscaling.at(), by.autoscaling.value, object, path)
+		if startsWith(path, "id") {
+			found = origin{by.autoscaling.at("name"), true}
+		}
+	default:
+		found = by.compute.inCluster(path)
+	}
+	site := found.site()
+	if found.origin == nil {
+		site.Written = found.set
+	}
+	// What the pipeline and the compute allow holds for everything in their stages.
+	if by.pipeline != nil {
+		site.Allow = slices.Concat(site.Allow, by.pipeline.Allow, by.compute.at().allowed())
+		if user := jobSource(by.pipeline, by.jobs[0]); found.value == by.compute.value {
+			site.Via = append(slices.Clip(site.Via), by.usedBy(user)...)
+			if by.compute.batch != nil {
+				site.Allow = append(site.Allow, by.jobs[0].Allow...)
+			}
+		}
+	}
+	return site
+}
+
+// usedBy points at the runs_on that chose a compute from another file.
+func (by *author) usedBy(job source) []model.Related {
+	user := job
+	if by.jobs[0].RunsOn == nil {
+		user = pipelineSource(by.pipeline)
+	}
+	if place := user.at("runs_on").site().Range; place.File != "" && place.File != by.compute.at().site().Range.File {
+		return []model.Related{{Range: place, Message: user.String() + " runs on " + by.compute.String()}}
+	}
+	return nil
+}
+
+func startsWith(path apipath.Path, field string) bool {
+	return len(path) > 0 && path[0].Name == field
+}
+
+// trace finds the attribute in holder, or the field in its api block, that is
+// behind path in a message like the given one.
+func trace(at spot, holder reflect.Value, message proto.Message, path apipath.Path) origin {
+	attribute := mapping.Trace(holder, message, path)
+	if api := schema.Of(holder.Type()).Field("api"); api != nil && !attribute.Set && len(path) > 0 {
+		if found, ok := inAPI(at, api.In(holder).Interface().(proto.Message), message, path); ok {
+			return found
+		}
+	}
+	return origin{at.at(slices.Concat(at.path, attribute.Path)...), attribute.Set}
+}
+
+func inAPI(at spot, api, message proto.Message, path apipath.Path) (origin, bool) {
+	found := origin{at.at(slices.Concat(at.path, []string{"api"}, mapping.Names(path))...), true}
+	if reflect.TypeOf(api) != reflect.TypeOf(message) || !api.ProtoReflect().IsValid() {
+		return found, false
+	}
+	// A zero that was written leaves no mark in the message.
+	return found, mapping.Has(api, path) || at.origin != nil && at.origin.Locate(found.path...).Written
+}
+
+func (by *author) inTemplate(template *dataprocpb.WorkflowTemplate, path apipath.Path) origin {
+	block := pipelineSource(by.pipeline)
+	switch {
+	case startsWith(path, "id"):
+		return origin{block.at("name"), true}
+	case startsWith(path, "jobs") && len(path) > 1:
+		return by.inJob(by.jobs[path[1].Index], template.GetJobs()[path[1].Index], path[2:])
+	case startsWith(path, "parameters") && len(path) > 1 && path[1].Index < len(by.params) && by.params[path[1].Index] >= 0:
+		return by.inParam(by.params[path[1].Index], path[2:])
+	case startsWith(path, "placement") && len(path) > 1 && by.compute.persistent == nil:
+		if selector := template.GetPlacement().GetClusterSelector(); selector != nil {
+			return trace(by.compute.at(), by.compute.value, selector, path[2:])
+		}
+		return by.compute.inCluster(path[2:])
+	case startsWith(path, "placement"):
+		return origin{by.compute.at(), true}
+	}
+	return trace(block.at(), block.value, template, path)
+}
+
+func (by *author) inParam(index int, path apipath.Path) origin {
+	at := pipelineSource(by.pipeline).at("param", strconv.Itoa(index))
+	if startsWith(path, "fields") && len(path) > 1 {
+		if n, written := by.writtenFields[fieldKey{index, path[1].Index}]; written {
+			return origin{at.at(append(at.path, "fields", strconv.Itoa(n))...), true}
+		}
+	}
+	return trace(at, reflectOf(&by.pipeline.Params[index]), &dataprocpb.TemplateParameter{}, path)
+}
+
+// inJob takes an OrderedJob or a Batch.
+func (by *author) inJob(job *model.Job, message proto.Message, path apipath.Path) origin {
+	block := jobSource(by.pipeline, job)
+	kind, spec := schema.KindOf(job.Spec)
+	found := trace(block.at(), block.value, message, path)
+	switch {
+	case found.set:
+		return found
+	case startsWith(path, "step_id"):
+		return origin{block.at("name"), true}
+	case startsWith(path, "prerequisite_step_ids"):
+		return origin{block.at("after"), true}
+	case len(path) > 1 && (path[0].Name == string(kind.Template) || path[0].Name == string(kind.Batch)):
+		fields := message.ProtoReflect().Descriptor().Fields()
+		workload := message.ProtoReflect().Get(fields.ByName(protoreflect.Name(path[0].Name))).Message().Interface()
+		for _, holder := range []reflect.Value{spec, block.value} {
+			if attribute := mapping.Trace(holder, workload, path[1:]); attribute.Path != nil {
+				found = origin{block.at(attribute.Path...), attribute.Set}
+			}
+		}
+	}
+	if written, ok := inAPI(block.at(), job.BatchAPI, message, path); ok && !found.set {
+		return written
+	}
+	if _, isStep := message.(*dataprocpb.OrderedJob); isStep && !found.set && job.Tune != nil && mapping.Has(message, path) && len(path) > 2 {
+		return origin{block.at("tune"), true}
+	}
+	return found
+}
+
+// inBatch tries the job, the serverless block and the pipeline in turn. A field
+// that none of them sets belongs in the serverless block.
+func (by *author) inBatch(batch *dataprocpb.Batch, path apipath.Path) origin {
+	shared := trace(by.compute.at(), by.compute.value, batch, path)
+	if by.pipeline == nil {
+		return shared
+	}
+	job, block := by.jobs[0], pipelineSource(by.pipeline)
+	own := by.inJob(job, batch, path)
+	if len(path) > 0 && strings.HasPrefix(path[len(path)-1].Name, logLevelProperty) && !own.set && len(job.LogLevels) > 0 {
+		return origin{own.at("log_levels"), true}
+	}
+	inherited := trace(block.at(), block.value, batch, path)
+	switch {
+	case own.set, len(path) == 0, strings.HasSuffix(path[0].Name, "_batch"):
+		return own
+	case shared.set:
+		return shared
+	case inherited.set:
+		return inherited
+	case job.Tune != nil && len(path) > 2 && mapping.Has(batch, path):
+		return origin{own.at("tune"), true}
+	}
+	return shared
+}
+
+// inCluster takes a path in a ManagedCluster or a Cluster.
+func (on *compute) inCluster(path apipath.Path) origin {
+	switch {
+	case startsWith(path, "cluster_name"):
+		return origin{on.at("name"), true}
+	case startsWith(path, "project_id"):
+		return origin{on.at("project"), true}
+	case !startsWith(path, "config"):
+		return origin{on.at(mapping.Names(path)...), true}
+	}
+	found := trace(on.at(), on.value, on.config, path[1:])
+	switch field := path[1:].String(); {
+	case found.set:
+	case on.cluster.Mode == model.HA && field == "masterConfig.numInstances",
+		on.cluster.Mode == model.Single && strings.Contains(field, singleNodeProperty):
+		return origin{on.at("mode"), true}
+	case field == "secondaryWorkerConfig.machineTypeUri" && on.config.GetSecondaryWorkerConfig().GetMachineTypeUri() != "":
+		return origin{on.at("secondary_workers", "machine"), true}
+	}
+	return found
+}
+
+// forBound returns a trail for the copies that Bind made of a pipeline's objects.
+func (t trail) forBound(whole *plan.Plan, bound *plan.Pipeline) plan.Locator {
+	originals := map[string]*plan.Stage{}
+	for _, p := range whole.Pipelines {
+		for _, s := range p.Stages {
+			originals[s.ID] = s
+		}
+	}
+	copies := boundTrail{t, map[proto.Message]*plan.Stage{}}
+	for _, s := range bound.Stages {
+		copies.originals[s.Object()] = originals[s.ID]
+	}
+	return copies
+}
+
+type boundTrail struct {
+	trail
+	originals map[proto.Message]*plan.Stage
+}
+
+// Locate finds a step by its id, since a run may leave some out.
+func (t boundTrail) Locate(object proto.Message, path apipath.Path) plan.Site {
+	original, copied := t.originals[object]
+	switch {
+	case !copied:
+		return t.trail.Locate(object, path)
+	case original == nil:
+		return plan.Site{Field: path.String(), API: true}
+	case startsWith(path, "jobs") && len(path) > 1:
+		id := object.(*dataprocpb.WorkflowTemplate).GetJobs()[path[1].Index].GetStepId()
+		path = slices.Clone(path)
+		path[1].Index = max(slices.IndexFunc(original.Template.GetJobs(), func(job *dataprocpb.OrderedJob) bool { return job.GetStepId() == id }), 0)
+	}
+	return t.trail.Locate(original.Object(), path)
+}
+
+// pipelineOf locates the pipeline that a template or batch is a stage of.
+func (t trail) pipelineOf(object proto.Message) plan.Site {
+	return pipelineSource(t[object].pipeline).at().site()
+}
+
+func (t boundTrail) pipelineOf(object proto.Message) plan.Site {
+	if original := t.originals[object]; original != nil {
+		return t.trail.pipelineOf(original.Object())
+	}
+	return plan.Site{}
+}
