@@ -1,0 +1,300 @@
+package dsl
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/dpflow/dpflow/dsl/internal/eval"
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/internal/units"
+	"github.com/dpflow/dpflow/model"
+)
+
+// errReported fails a value whose mistake has a finding already.
+var errReported = errors.New("reported")
+
+var errVersionAsNumber = &fault{
+	Rule: "type", Message: "is a version, which is a string and not a number",
+	Help: `As a number, 2.10 would become "2.1". Write it in quotes.`,
+}
+
+// itemError is a fault in one element or entry of a value.
+type itemError struct {
+	path []string
+	error
+}
+
+func (e itemError) Unwrap() error { return e.error }
+
+func inItem(key string, err error) error {
+	if inner, ok := errors.AsType[itemError](err); ok {
+		return itemError{append([]string{key}, inner.path...), inner.error}
+	}
+	return itemError{[]string{key}, err}
+}
+
+// named makes a fault such as "takes a list, not..." into a whole clause.
+func named(name string, err error) error {
+	f := fault{Rule: "value", Message: "is not valid: " + err.Error()}
+	if known, ok := errors.AsType[*fault](err); ok {
+		if f = *known; f.Fatal {
+			return known
+		}
+	}
+	if _, inside := errors.AsType[itemError](err); inside {
+		name = "each item of " + name
+	}
+	f.Message = name + " " + f.Message
+	return &f
+}
+
+func wrongType(want string, got cty.Value) error {
+	if !got.IsKnown() {
+		return errReported
+	}
+	if !got.IsNull() && got.Type() == cty.String && paramtext.Has(got.AsString()) {
+		return faultf("param-misuse", "A param has no value until a run starts. Use a variable.", "takes %s at compile time, and cannot hold %s", want, got.AsString())
+	}
+	return faultf("type", "", "takes %s, not %s", want, eval.Describe(got))
+}
+
+// decode sets the value from what its expression gave, or fails the setting.
+func (s *setting) decode(value cty.Value, expression hclsyntax.Expression) {
+	if value.IsKnown() && value.IsNull() {
+		return
+	}
+	var err error
+	if s.value, err = s.decodeValue(value); err == nil {
+		if s.field.NonZero && s.value.IsZero() {
+			err = faultf("value", "Leave it out for the default.", "cannot be zero")
+		} else {
+			return
+		}
+	}
+	s.value, s.failed = reflect.Value{}, true
+	if errors.Is(err, errReported) {
+		return
+	}
+	m, at := s.writer.module, expression.Range()
+	if item, ok := errors.AsType[itemError](err); ok {
+		at = descend(expression, item.path).value.Range()
+	}
+	m.report(at, named(s.field.Name, err), s.fixes(value, expression)...)
+}
+
+// fixes offers the quotes or brackets that a literal lacks.
+func (s *setting) fixes(value cty.Value, expression hclsyntax.Expression) []model.Fix {
+	m := s.writer.module
+	written := host{m.loader}.Source(expression.Range())
+	_, isLiteral := expression.(*hclsyntax.LiteralValueExpr)
+	switch {
+	case s.field.Version && isLiteral && value.Type() == cty.Number:
+		return []model.Fix{m.replacement(expression.Range(), strconv.Quote(written), true)}
+	case s.field.Type == schema.TextList && value.Type() == cty.String:
+		return []model.Fix{m.replacement(expression.Range(), "["+written+"]", false)}
+	}
+	return nil
+}
+
+func (s *setting) decodeValue(value cty.Value) (reflect.Value, error) {
+	if !value.IsKnown() {
+		return reflect.Value{}, errReported
+	}
+	switch field := s.field; field.Type {
+	case schema.Text:
+		return typed(field)(decodeName(field, value))
+	case schema.Size:
+		if value.Type() != cty.String {
+			return reflect.Value{}, wrongType(`a size with its unit, such as "500GB" or "8g"`, value)
+		}
+		return typed(field)(value.AsString(), nil)
+	case schema.Flag:
+		return typed(field)(decodeFlag(value))
+	case schema.Number:
+		return typed(field)(decodeNumber(value))
+	case schema.Count:
+		if token, _ := eval.Text(value); field.Param != nil && paramtext.Has(token) {
+			return reflect.ValueOf(token), nil
+		}
+		return typed(field)(decodeWhole(value, math.MaxInt32))
+	case schema.Duration:
+		return typed(field)(decodeDuration(value))
+	case schema.TextList:
+		if field.Single && value.Type() == cty.String {
+			return reflect.ValueOf([]string{value.AsString()}), nil
+		}
+		return typed(field)(decodeList(value, decodeText))
+	case schema.TextMap:
+		return typed(field)(decodeMap(s, value, decodeText))
+	case schema.NumberMap:
+		return typed(field)(decodeMap(s, value, decodeNumber))
+	case schema.Jobs:
+		return typed(field)(decodeJobs(nil, value, s.writer.scope))
+	case schema.Compute, schema.Scaling:
+		return decodeBlockRef(field, value)
+	}
+	return reflect.Value{}, faultf("block", fmt.Sprintf("Write %s { ... }, with no equals sign.", s.field.Name), "is a block, not an attribute")
+}
+
+// typed returns a function that gives a decoded value the field's Go type.
+func typed(field *schema.Field) func(decoded any, err error) (reflect.Value, error) {
+	return func(decoded any, err error) (reflect.Value, error) {
+		value, want := reflect.ValueOf(decoded), field.Go.Type
+		if err != nil || value.Type() == want {
+			return value, err
+		}
+		if want.Kind() != reflect.Pointer {
+			return value.Convert(want), nil
+		}
+		pointer := reflect.New(want.Elem())
+		pointer.Elem().Set(value.Convert(want.Elem()))
+		return pointer, nil
+	}
+}
+
+func decodeText(value cty.Value) (string, error) {
+	if written, ok := eval.Text(value); ok {
+		return written, nil
+	}
+	return "", wrongType("a string", value)
+}
+
+// decodeName is decodeText for a single attribute, which may name a version or a cluster.
+func decodeName(field *schema.Field, value cty.Value) (string, error) {
+	if field.Version && value.Type() == cty.Number {
+		return "", errVersionAsNumber
+	}
+	if _, isRef := eval.AsRef(value); !isRef || !field.Cluster {
+		return decodeText(value)
+	}
+	block, err := builtOf(value)
+	if err != nil {
+		return "", err
+	}
+	if cluster, ok := reflect.TypeAssert[*model.Cluster](block); ok && cluster.Persistent {
+		return cluster.APIName(), nil
+	}
+	return "", wrongType("a persistent cluster or a cluster's name", value)
+}
+
+func decodeFlag(value cty.Value) (bool, error) {
+	switch written, _ := eval.Text(value); written {
+	case "true":
+		return true, nil
+	case "false":
+		return false, nil
+	}
+	return false, wrongType("true or false", value)
+}
+
+func decodeNumber(value cty.Value) (float64, error) {
+	written, _ := eval.Text(value)
+	number, err := strconv.ParseFloat(written, 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0, wrongType("a number", value)
+	}
+	return number, nil
+}
+
+func decodeWhole(value cty.Value, largest int64) (int64, error) {
+	written, _ := eval.Text(value)
+	whole, ok := new(big.Int).SetString(written[:min(len(written), 400)], 10)
+	if !ok {
+		return 0, wrongType("a whole number", value)
+	}
+	if whole.CmpAbs(big.NewInt(largest)) > 0 {
+		return 0, faultf("value", "", "takes at most %d", largest)
+	}
+	return whole.Int64(), nil
+}
+
+func decodeDuration(value cty.Value) (time.Duration, error) {
+	if value.Type() != cty.String || paramtext.Has(value.AsString()) {
+		return 0, wrongType(`a duration with its unit, such as "90s", "30m" or "2d"`, value)
+	}
+	return units.ParseDuration(value.AsString())
+}
+
+func isList(value cty.Value) bool {
+	t := value.Type()
+	return !value.IsNull() && (t.IsTupleType() || t.IsListType() || t.IsSetType())
+}
+
+func isMap(value cty.Value) bool {
+	return !value.IsNull() && (value.Type().IsObjectType() || value.Type().IsMapType())
+}
+
+func decodeList[T any](value cty.Value, item func(cty.Value) (T, error)) ([]T, error) {
+	if !isList(value) {
+		return nil, wrongType("a list, written in [ ]", value)
+	}
+	items := make([]T, value.LengthInt())
+	for i, element := range value.AsValueSlice() {
+		var err error
+		if items[i], err = item(element); err != nil {
+			return nil, inItem(strconv.Itoa(i), err)
+		}
+	}
+	return items, nil
+}
+
+// decodeMap leaves the keys that are null in s.removed.
+func decodeMap[T any](s *setting, value cty.Value, item func(cty.Value) (T, error)) (map[string]T, error) {
+	if !isMap(value) {
+		return nil, wrongType("a map, written in { }", value)
+	}
+	entries := make(map[string]T, value.LengthInt())
+	var removed []string
+	for key, element := range value.Elements() {
+		var err error
+		if name := key.AsString(); element.IsKnown() && element.IsNull() {
+			removed = append(removed, name)
+		} else if entries[name], err = item(element); err != nil {
+			return nil, inItem(name, err)
+		}
+	}
+	if removed != nil {
+		s.compound = &compound{removed: removed}
+	}
+	return entries, nil
+}
+
+// decodeBlockRef reads runs_on or autoscaling.
+func decodeBlockRef(field *schema.Field, value cty.Value) (reflect.Value, error) {
+	if field.Type == schema.Scaling && value.Type() == cty.String {
+		return reflect.ValueOf(model.ExistingPolicy(value.AsString())), nil
+	}
+	block, err := builtOf(value)
+	if err != nil || block.Type().Implements(field.Go.Type) {
+		return block, err
+	}
+	if field.Type == schema.Scaling {
+		return block, wrongType("an autoscaling block or a policy's id", value)
+	}
+	return block, wrongType("a cluster, selector or serverless block, such as cluster.etl with no quotes", value)
+}
+
+// builtOf returns the pointer to the struct that a reference stands for. For
+// any other value it returns one that implements nothing.
+func builtOf(value cty.Value) (reflect.Value, error) {
+	switch ref, _ := eval.AsRef(value); ref := ref.(type) {
+	case *declaration:
+		if err := ref.evaluate(); err != nil {
+			return reflect.Value{}, err
+		} else if ref.built.IsValid() {
+			return ref.built.Addr(), nil
+		}
+	case *view:
+		return ref.holder.Addr(), nil
+	}
+	return reflect.ValueOf(struct{}{}), nil
+}

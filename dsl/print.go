@@ -1,0 +1,122 @@
+package dsl
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/internal/units"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Print writes a unit's autoscaling policies, computes and pipelines as a
+// formatted file. Each block that they refer to must be in the unit.
+func Print(unit model.Unit) []byte {
+	var p printer
+	for _, policy := range unit.Autoscaling {
+		p.top(reflect.ValueOf(policy).Elem())
+	}
+	for _, compute := range unit.Computes {
+		p.top(reflect.ValueOf(compute).Elem())
+	}
+	for i := range unit.Pipelines {
+		p.top(reflect.ValueOf(&unit.Pipelines[i]).Elem())
+	}
+	return p.bytes()
+}
+
+// top prints a block that has a name.
+func (p *printer) top(holder reflect.Value) {
+	header, block := strings.ToLower(holder.Type().Name()), schema.Of(holder.Type())
+	var spec reflect.Value
+	if job, ok := reflect.TypeAssert[*model.Job](holder.Addr()); ok {
+		var kind *schema.JobKind
+		kind, spec = schema.KindOf(job.Spec)
+		header, block = header+" "+quote(kind.Name), kind.Schema()
+	}
+	var origin model.Origin
+	if field := holder.FieldByName("Origin"); field.IsValid() {
+		origin, _ = field.Interface().(model.Origin)
+	}
+	p.block(header+" "+quote(holder.FieldByName("Name").String()), func() { p.fields(block, holder, spec, origin, nil) })
+}
+
+// fields prints the attributes that are set, and then the nested blocks.
+func (p *printer) fields(block *schema.Block, holder, spec reflect.Value, origin model.Origin, path []string) {
+	in := func(field *schema.Field) reflect.Value {
+		if field.InSpec {
+			return field.In(spec)
+		}
+		return field.In(holder)
+	}
+	for _, field := range block.Fields {
+		switch {
+		case field.Go.Index == nil, field.IsBlock():
+		case field.Param != nil && !holder.FieldByIndex(field.Param).IsZero():
+			p.attribute(field.Name, p.text(holder.FieldByIndex(field.Param).String()))
+		case !in(field).IsZero() && (in(field).Kind() != reflect.Map && in(field).Kind() != reflect.Slice || in(field).Len() > 0),
+			origin != nil && (field.Type == schema.Count || field.Type == schema.Number) && origin.Locate(append(path, field.Name)...).Written:
+			p.attribute(field.Name, p.value(field, in(field)))
+		}
+	}
+	for _, field := range block.Fields {
+		if field.Go.Index == nil || !field.IsBlock() {
+			continue
+		}
+		nested := func(value reflect.Value, path ...string) {
+			p.block(field.Name, func() { p.fields(field.Block, value, reflect.Value{}, origin, path) })
+		}
+		switch value := in(field); {
+		case field.Type == schema.Message:
+			p.api(value.Interface().(proto.Message))
+			if job, ok := reflect.TypeAssert[*model.Job](holder.Addr()); ok {
+				p.api(job.BatchAPI)
+			}
+		case field.Type == schema.Nested && !value.IsNil():
+			nested(value.Elem(), append(slices.Clip(path), field.Name)...)
+		case field.Type != schema.Nested:
+			for i := range value.Len() {
+				if field.Type == schema.Labelled {
+					p.top(value.Index(i))
+				} else {
+					nested(value.Index(i), append(slices.Clip(path), field.Name, strconv.Itoa(i))...)
+				}
+			}
+		}
+	}
+}
+
+func (p *printer) value(field *schema.Field, value reflect.Value) string {
+	if value.Kind() == reflect.Interface {
+		value = value.Elem()
+	}
+	switch value = reflect.Indirect(value); {
+	case value.Kind() == reflect.Struct:
+		return reference(strings.ToLower(value.Type().Name()), value.FieldByName("Name").String())
+	case field.Type == schema.Duration:
+		return quote(units.FormatDuration(time.Duration(value.Int())))
+	case field.Type == schema.Flag:
+		return strconv.FormatBool(value.Bool())
+	case field.Type == schema.Count:
+		return strconv.FormatInt(value.Int(), 10)
+	case field.Type == schema.Number:
+		return strconv.FormatFloat(value.Float(), 'f', -1, 64)
+	case field.Type == schema.TextMap:
+		entries := value.Interface().(map[string]string)
+		return p.object(slices.Sorted(maps.Keys(entries)), func(key string) string { return p.text(entries[key]) })
+	case field.Type == schema.Jobs:
+		return p.list(value.Len(), func(i int) string { return reference("job", value.Index(i).String()) })
+	case field.Single && value.Len() == 1:
+		return cmp.Or(p.heredoc(value.Index(0).String()), p.text(value.Index(0).String()))
+	case field.Type == schema.TextList:
+		return p.list(value.Len(), func(i int) string { return p.text(value.Index(i).String()) })
+	}
+	return p.text(value.String())
+}
