@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/internal/analysis"
+)
+
+func init() { register(newCheck) }
+
+func newCheck(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Report every finding in .dpf files, or in API YAML or JSON",
+		Long: `Reports every finding in .dpf files, or in API YAML or JSON: a workflow template,
+a batch, an autoscaling policy or a cluster. A folder means the .dpf files under
+it. A file that has several envs and no default is checked in each.`,
+		Example: "  dpflow check\n  dpflow check --strict --format github pipelines\n  dpflow check template.yaml",
+	}
+	format := formatFlag(cmd, "text", "json", "sarif", "github")
+	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
+	fix := cmd.Flags().Bool("fix", false, "make the fixes that are certain, in place")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		names, err := analysis.Find(paths, analysis.IsSource, ".dpf")
+		if err != nil {
+			return err
+		}
+		opts := s.options(cmd)
+		if *fix {
+			fixed, err := analysis.Fix(names, opts)
+			for _, name := range slices.Sorted(maps.Keys(fixed)) {
+				fmt.Fprintf(cmd.ErrOrStderr(), "fixed %s in %s\n", counted(fixed[name], "finding"), name)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		results := analysis.Each(names, opts, analysis.Check)
+		findings := results.Diagnostics(opts)
+		if err := printFindings(cmd.OutOrStdout(), *format, findings, results.Source); err != nil {
+			return err
+		}
+		if findings.HasErrors() || *strict && len(findings) > 0 {
+			return errFailed
+		}
+		if len(findings) == 0 && *format == "text" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "no findings in %s\n", counted(len(names), "file"))
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/output"
+)
+
+func init() { register(newCompile) }
+
+func newCompile(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compile [PATH...]",
+		Short: "Check .dpf files, then print or write their API objects",
+		Long: `Checks .dpf files, then prints their workflow templates, batches, autoscaling
+policies, persistent clusters and plans. With -o it writes a file for each, and
+removes those that an earlier compile wrote and this one does not. After an
+error nothing is written.`,
+		Example: "  dpflow compile etl.dpf --env prod -o build",
+	}
+	format := formatFlag(cmd, "yaml", "json")
+	dir := cmd.Flags().StringP("output", "o", "", "write the files under this `folder`")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		results, err := s.compile(cmd, paths)
+		if err != nil {
+			return err
+		}
+		plans := make([]*plan.Plan, len(results))
+		for i, result := range results {
+			plans[i] = result.Plan
+		}
+		if *dir == "" {
+			return output.Print(cmd.OutOrStdout(), plans, *format)
+		}
+		files, err := output.Files(plans, *format)
+		if err == nil {
+			err = output.WriteDir(*dir, files)
+		}
+		if err == nil {
+			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s to %s\n", counted(len(files), "file"), *dir)
+		}
+		return err
+	}
+	return cmd
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/analysis"
+	"github.com/dpflow/dpflow/internal/report"
+	"github.com/dpflow/dpflow/model"
+)
+
+// sourcesIn returns the .dpf files that paths name.
+func sourcesIn(paths []string) ([]string, error) {
+	names, err := analysis.Find(paths, analysis.IsSource, ".dpf")
+	if i := slices.IndexFunc(names, analysis.IsAPIFile); i >= 0 {
+		return nil, fmt.Errorf("%s is not a .dpf file; dpflow import turns it into one", names[i])
+	}
+	return names, err
+}
+
+// compile compiles the .dpf files that paths name, and prints their findings.
+func (s *shared) compile(cmd *cobra.Command, paths []string) (analysis.Results, error) {
+	names, err := sourcesIn(paths)
+	if err != nil {
+		return nil, err
+	}
+	opts := s.options(cmd)
+	results := analysis.Each(names, opts, analysis.Compile)
+	findings := results.Diagnostics(opts)
+	if len(findings) > 0 {
+		if err := printFindings(cmd.ErrOrStderr(), "text", findings, results.Source); err != nil {
+			return nil, err
+		}
+	}
+	if findings.HasErrors() {
+		return nil, errFailed
+	}
+	return results, nil
+}
+
+// compileOne is compile for a command that takes one FILE. A folder, or no
+// argument, serves when just one file in it has pipelines.
+func (s *shared) compileOne(cmd *cobra.Command, paths []string) (*analysis.Result, error) {
+	results, err := s.compile(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	chosen := results[0]
+	for _, result := range results {
+		if len(result.Plan.Pipelines) > 0 {
+			chosen, names = result, append(names, result.Name)
+		}
+	}
+	switch {
+	case len(results) == 1 || len(names) == 1:
+		return chosen, nil
+	case len(names) == 0:
+		return nil, usagef("no file here has a pipeline; name the one that you mean")
+	}
+	return nil, usagef("name one file: %s", strings.Join(names, ", "))
+}
+
+// onlyPipeline returns the plan's one pipeline.
+func onlyPipeline(p *plan.Plan) (*plan.Pipeline, error) {
+	names := make([]string, len(p.Pipelines))
+	for i, pipeline := range p.Pipelines {
+		names[i] = pipeline.Name
+	}
+	switch len(names) {
+	case 0:
+		return nil, fmt.Errorf("the file has no pipeline in env %q", p.Env.Name)
+	case 1:
+		return p.Pipelines[0], nil
+	}
+	return nil, usagef("choose a pipeline with --pipeline: %s", strings.Join(names, ", "))
+}
+
+func printFindings(w io.Writer, format string, findings model.Diagnostics, source func(file string) []byte) error {
+	describe := func(id string) string {
+		all := rules.All()
+		if i := slices.IndexFunc(all, func(rule rules.Rule) bool { return rule.ID == id }); i >= 0 {
+			return all[i].Summary()
+		}
+		return ""
+	}
+	return report.Write(w, findings, report.Options{Format: format, Color: isLive(w), Source: source, Version: version(), Describe: describe})
+}
+
+// readSource serves a finding that comes without its file. One that cannot be
+// read is shown with no source line.
+func readSource(file string) []byte {
+	text, _ := os.ReadFile(file)
+	return text
+}
+
+// isLive reports whether w takes colour and redrawing.
+func isLive(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}

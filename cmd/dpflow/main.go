@@ -1,0 +1,93 @@
+// Command dpflow checks, compiles, tests and runs Dataproc pipelines.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/model"
+)
+
+func main() {
+	deferFirstCollection()
+	os.Exit(execute(os.Args[1:]))
+}
+
+// deferFirstCollection lets the heap reach 48 MB before the collector starts,
+// which most commands never do. From then on it runs as usual.
+func deferFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(1200)
+		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
+}
+
+// commands holds what each file of this package registers.
+var commands []func(*shared) *cobra.Command
+
+func register(command ...func(*shared) *cobra.Command) {
+	commands = append(commands, command...)
+}
+
+// exitStatus ends the command with that status. Its cause has been printed.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+const errFailed = exitStatus(1)
+
+// usageError is a mistake in the command line, which exits with 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "dpflow",
+		Short: "Check, compile, test and run Dataproc pipelines",
+		Long: `dpflow turns .dpf files into Dataproc workflow templates and Serverless batches.
+It finds mistakes and works out the cost before anything is sent.`,
+		Example:       "  dpflow init && dpflow run --local",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := &shared{}
+	flags.declare(root)
+	for _, command := range commands {
+		root.AddCommand(command(flags))
+	}
+	return root
+}
+
+func execute(args []string) int {
+	root, started := newRoot(), false
+	root.SetArgs(args)
+	// Whatever fails before a command starts is a mistake in its arguments.
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(context.Background())
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	if findings, ok := errors.AsType[model.Diagnostics](err); ok && printFindings(cmd.ErrOrStderr(), "text", findings, readSource) == nil {
+		return 1
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "error:", err)
+	if _, ok := errors.AsType[usageError](err); ok || !started {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return 2
+	}
+	return 1
+}

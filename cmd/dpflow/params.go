@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+)
+
+func init() { register(newParams) }
+
+func newParams(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "params [FILE]",
+		Short: "Print the value of every template parameter, for gcloud",
+		Long: `Prints the value of every template parameter, derived ones too, as gcloud's
+--parameters takes them. For a pipeline of several templates, each line starts
+with the template's id and a tab, unless --template picks one.`,
+		Example: `  gcloud dataproc workflow-templates instantiate daily-sales --region us-central1 \
+    --parameters "$(dpflow params etl.dpf --date 2027-01-31 --param table=orders)"`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var given pairs
+	cmd.Flags().Var(&given, "param", "set a param (repeatable)")
+	date := cmd.Flags().String("date", "", "run.date, as a `YYYY-MM-DD` day (default today)")
+	id := cmd.Flags().String("id", "", "run.id (default the pipeline and the day)")
+	template := cmd.Flags().String("template", "", "only the template with this `id`")
+	format := formatFlag(cmd, "gcloud", "json")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		result, err := s.compileOne(cmd, paths)
+		if err != nil {
+			return err
+		}
+		pipeline, err := onlyPipeline(result.Plan)
+		if err != nil {
+			return err
+		}
+		today, err := pipeline.Day(time.Now())
+		if err != nil {
+			return err
+		}
+		day := cmp.Or(*date, today)
+		values, err := pipeline.Values(plan.Inputs{RunID: cmp.Or(*id, pipeline.Name+"-"+day), Date: day, Params: given})
+		if err != nil {
+			return err
+		}
+		stages := slices.DeleteFunc(slices.Clone(pipeline.Stages), func(stage *plan.Stage) bool {
+			return stage.Template == nil || *template != "" && stage.ID != *template
+		})
+		if len(stages) == 0 {
+			return fmt.Errorf("pipeline %q has no template %s", pipeline.Name, cmp.Or(*template, "at all; a batch takes no parameters"))
+		}
+		return printParameters(cmd, *format, stages, values)
+	}
+	return cmd
+}
+
+func printParameters(cmd *cobra.Command, format string, stages []*plan.Stage, values map[string]string) error {
+	byTemplate := map[string]map[string]string{}
+	for _, stage := range stages {
+		byTemplate[stage.ID] = map[string]string{}
+		entries := make([]string, len(stage.Bindings))
+		for i, binding := range stage.Bindings {
+			byTemplate[stage.ID][binding.Name], entries[i] = values[binding.Name], binding.Name+"="+values[binding.Name]
+		}
+		if format == "json" {
+			continue
+		}
+		if len(stages) > 1 {
+			fmt.Fprint(cmd.OutOrStdout(), stage.ID, "\t")
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), gcloudList(entries))
+	}
+	if format != "json" {
+		return nil
+	}
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(byTemplate)
+}
+
+// gcloudList joins entries with commas or, if one holds a comma, with a
+// delimiter that none holds, declared as ^#^.
+func gcloudList(entries []string) string {
+	all := strings.Join(entries, " ")
+	if !strings.Contains(all, ",") {
+		return strings.Join(entries, ",")
+	}
+	delimiter := "#"
+	for n := 0; strings.Contains(all, delimiter); n++ {
+		delimiter = fmt.Sprintf("#%d~", n)
+	}
+	return "^" + delimiter + "^" + strings.Join(entries, delimiter)
+}

@@ -1,0 +1,126 @@
+// Package analysis joins the loader, the compiler and the rules. The command,
+// the SDK and the language server all get their findings from it.
+package analysis
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dpflow/dpflow/compiler"
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Options say how files are loaded and judged.
+type Options struct {
+	dsl.Options
+	// Pipeline keeps only the pipelines with this name or id.
+	Pipeline string
+	// Policies are enforced beside the files' own.
+	Policies []model.Policy
+	// Allow lists the built-in findings to accept, by id or as "all".
+	Allow []string
+}
+
+// Result is what is known of one file.
+type Result struct {
+	Name string
+	// File is the loaded .dpf file; for an API file it holds the policy files.
+	File *dsl.File
+	// Plan must not be sent when Diagnostics has errors.
+	Plan        *plan.Plan
+	Diagnostics model.Diagnostics
+	// sources holds the text that File does not.
+	sources map[string][]byte
+}
+
+// Source returns the text of a file that a finding points into, or nil.
+func (r *Result) Source(name string) []byte {
+	if text, found := r.sources[name]; found {
+		return text
+	}
+	return r.File.Sources()[name]
+}
+
+// HasOutput reports whether the plan holds anything to send.
+func (r *Result) HasOutput() bool {
+	return len(r.Plan.Pipelines)+len(r.Plan.Autoscaling)+len(r.Plan.Clusters) > 0
+}
+
+// Compile loads a .dpf file and compiles it, in one env.
+func Compile(fsys fs.FS, name string, opts Options) *Result {
+	file := dsl.Load(fsys, name, opts.Options)
+	result := &Result{Name: name, File: file}
+	result.Plan, result.Diagnostics = CompileUnit(file, file.Unit, opts)
+	return result
+}
+
+// CompileUnit compiles the file's unit, or another that is built on its blocks.
+func CompileUnit(file *dsl.File, unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
+	unit.Policies = slices.Concat(unit.Policies, opts.Policies)
+	compiled, findings := compiler.Compile(unit, compiler.Options{
+		Context: opts.Context, Allow: opts.Allow, Pipeline: opts.Pipeline, Partial: file.Partial,
+	})
+	if slices.ContainsFunc(file.Diagnostics, func(d model.Diagnostic) bool { return d.Rule == "limit" }) {
+		findings = nil
+	}
+	findings = inUsersFiles(slices.Concat(unallowed(file, opts.Allow), findings)).Sorted()
+	compiled.Warnings = slices.DeleteFunc(slices.Clone(findings), func(d model.Diagnostic) bool { return d.Severity == model.Error })
+	verify := compiled.Verify
+	compiled.Verify = func(bound *plan.Pipeline) model.Diagnostics { return inUsersFiles(verify(bound)) }
+	return compiled, findings
+}
+
+// unallowed returns the loader's findings but for the warnings that are accepted.
+func unallowed(file *dsl.File, allow []string) model.Diagnostics {
+	return slices.DeleteFunc(slices.Clone(file.Diagnostics), func(d model.Diagnostic) bool {
+		return d.Severity == model.Warning && rules.Allowed(d.Rule, allow)
+	})
+}
+
+// inUsersFiles moves each finding that lies in std to the line that brought the
+// preset in, which is the one that its reader can change.
+func inUsersFiles(findings model.Diagnostics) model.Diagnostics {
+	inStd := func(at model.Range) bool { return strings.HasPrefix(at.File, dsl.StdPrefix) }
+	for i := range findings {
+		d := &findings[i]
+		if n := slices.IndexFunc(d.Related, func(r model.Related) bool { return !inStd(r.Range) }); inStd(d.Range) && n >= 0 {
+			d.Related = slices.Clone(d.Related)
+			d.Range, d.Related[n] = d.Related[n].Range, model.Related{Range: d.Range, Message: "the preset is here"}
+		}
+	}
+	return findings
+}
+
+// Check returns every finding in a .dpf file or an API file. A file with
+// several envs, of which none is chosen, is checked in each.
+func Check(fsys fs.FS, name string, opts Options) *Result {
+	if IsAPIFile(name) {
+		return checkAPIFile(fsys, name, opts)
+	}
+	opts.Library = true
+	result := Compile(fsys, name, opts)
+	if !result.File.NeedsEnv {
+		return result
+	}
+	envs, sources := result.File.Envs, map[string][]byte{}
+	var findings model.Diagnostics
+	for _, env := range slices.Backward(envs) {
+		opts.Env = env
+		result = Compile(fsys, name, opts)
+		findings = append(findings, result.Diagnostics...)
+		maps.Copy(sources, result.File.Sources())
+	}
+	result.Diagnostics, result.sources = findings.Sorted(), sources
+	return result
+}
+
+// IsAPIFile reports whether a file's name makes it API YAML or JSON.
+func IsAPIFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+}

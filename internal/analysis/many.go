@@ -1,0 +1,152 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dpflow/dpflow/compiler"
+	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/suggest"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Disk is the machine's files, by absolute path or relative to the working
+// folder. Load it with dsl.Options.Unconfined.
+type Disk struct{}
+
+// Open implements fs.FS.
+func (Disk) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
+
+// Stat implements fs.StatFS. Unlike Open, it does not wait on a named pipe.
+func (Disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(filepath.FromSlash(name)) }
+
+// Read returns a file of the Disk, within the limit on a file's size.
+func Read(name string) ([]byte, model.Diagnostics) {
+	return dsl.Load(Disk{}, "", dsl.Options{Unconfined: true}).Read(name)
+}
+
+// IsSource reports whether a file's name makes it a .dpf file.
+func IsSource(name string) bool {
+	return strings.EqualFold(filepath.Ext(name), ".dpf")
+}
+
+// Find expands each folder in paths to the wanted files under it, leaving out
+// what is hidden. No path means the working folder. Names come back with slashes.
+func Find(paths []string, wanted func(name string) bool, kind string) ([]string, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	var names []string
+	seen := map[string]bool{}
+	for _, root := range paths {
+		found, err := filesUnder(filepath.ToSlash(filepath.Clean(root)), wanted)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no file or folder %s", root)
+		} else if err != nil {
+			return nil, err
+		} else if len(found) == 0 {
+			return nil, fmt.Errorf("there are no %s files in %s", kind, root)
+		}
+		for _, name := range found {
+			if !seen[name] {
+				seen[name], names = true, append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+func filesUnder(root string, wanted func(string) bool) (names []string, err error) {
+	err = walk(root, func(name string, entry fs.DirEntry) {
+		if !entry.IsDir() && (name == root || wanted(name)) {
+			names = append(names, name)
+		}
+	})
+	return names, err
+}
+
+// walk visits root and all under it that is not hidden.
+func walk(root string, visit func(name string, entry fs.DirEntry)) error {
+	return fs.WalkDir(Disk{}, root, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == root || !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules":
+			visit(name, entry)
+		case entry.IsDir():
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// Results are those of several files.
+type Results []*Result
+
+// Each runs Compile or Check on files of the Disk, on all cores, parsing what
+// they share once.
+func Each(names []string, opts Options, analyse func(fs.FS, string, Options) *Result) Results {
+	opts.Unconfined, opts.Cache = true, cmp.Or(opts.Cache, &dsl.Cache{})
+	results := make(Results, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() error {
+			results[i] = analyse(Disk{}, name, opts)
+			return nil
+		})
+	}
+	_ = group.Wait() // nothing returns an error
+	return results
+}
+
+// Source returns the text of a file that a finding points into, or nil.
+func (rs Results) Source(name string) []byte {
+	for _, r := range rs {
+		if text := r.Source(name); text != nil {
+			return text
+		}
+	}
+	return nil
+}
+
+// Diagnostics returns the findings of all the files, and one for each option
+// that names something that none of them has.
+func (rs Results) Diagnostics(opts Options) model.Diagnostics {
+	var findings model.Diagnostics
+	var variables, pipelines []string
+	complete := true
+	for _, r := range rs {
+		findings, variables = append(findings, r.Diagnostics...), append(variables, r.File.Variables...)
+		for i := range r.File.Unit.Pipelines {
+			pipelines = append(pipelines, r.File.Unit.Pipelines[i].Name, compiler.PipelineID(&r.File.Unit.Pipelines[i]))
+		}
+		complete = complete && !r.File.Diagnostics.HasErrors()
+	}
+	unknown := func(what, name string, known []string) {
+		if known = slices.Compact(slices.Sorted(slices.Values(known))); !slices.Contains(known, name) {
+			findings = append(findings, model.Diagnostic{
+				Severity: model.Error, Rule: "reference", Message: fmt.Sprintf(what, name), Help: suggest.Hint(name, known), Range: model.Range{File: rs[0].Name},
+			})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(opts.Vars)) {
+		if len(variables) > 0 || complete {
+			unknown("a value is given for %q, but no file that was named declares that variable", name, variables)
+		}
+	}
+	if opts.Pipeline != "" && complete {
+		unknown("there is no pipeline %q in this env", opts.Pipeline, pipelines)
+	}
+	return findings.Sorted()
+}

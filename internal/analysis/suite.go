@@ -1,0 +1,119 @@
+package analysis
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/golden"
+	"github.com/dpflow/dpflow/model"
+)
+
+const goldenSuffix = ".golden"
+
+// Suite is files compiled in every env, to compare with their golden files.
+type Suite struct {
+	// Results has an entry for each file in each env.
+	Results     Results
+	Diagnostics model.Diagnostics
+	// envs holds, for each golden folder, the envs that belong in it.
+	envs    map[string][]string
+	folders []string
+}
+
+// Outcome is the comparison of one file in one env.
+type Outcome struct {
+	File, Env   string
+	Differences []golden.Difference
+}
+
+// NewSuite compiles the named files, in opts.Env or else in every env. The
+// folders among paths are searched for golden files that have lost their source.
+func NewSuite(paths, names []string, opts Options) (*Suite, error) {
+	s := &Suite{envs: map[string][]string{}}
+	opts.Cache = &dsl.Cache{}
+	for _, first := range Each(names, opts, Compile) {
+		folder := goldenFolder(first.Name)
+		s.folders, s.envs[folder] = append(s.folders, folder), first.File.Envs
+		if len(first.File.Envs) == 0 {
+			s.envs[folder] = []string{dsl.DefaultEnv}
+		}
+		if opts.Env != "" || len(first.File.Envs) < 2 {
+			s.Results = append(s.Results, first)
+			continue
+		}
+		for _, env := range first.File.Envs {
+			result, inEnv := first, opts
+			if inEnv.Env = env; env != first.Plan.Env.Name {
+				result = Compile(Disk{}, first.Name, inEnv)
+			}
+			s.Results = append(s.Results, result)
+		}
+	}
+	s.Diagnostics = s.Results.Diagnostics(opts)
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, root := range paths {
+		if err := s.findOrphans(filepath.ToSlash(filepath.Clean(root))); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func goldenFolder(source string) string {
+	return strings.TrimSuffix(source, path.Ext(source)) + goldenSuffix
+}
+
+func (s *Suite) findOrphans(root string) error {
+	return walk(root, func(name string, entry fs.DirEntry) {
+		if _, known := s.envs[name]; entry.IsDir() && path.Ext(name) == goldenSuffix && !known {
+			s.folders, s.envs[name] = append(s.folders, name), nil
+		}
+	})
+}
+
+// Run compares, and with update then rewrites what differs. A file that has
+// neither output nor golden files has no outcome.
+func (s *Suite) Run(update bool) (outcomes []Outcome, err error) {
+	for _, result := range s.Results {
+		folder, env := goldenFolder(result.Name), result.Plan.Env.Name
+		if len(result.File.Envs) == 0 {
+			env = dsl.DefaultEnv
+		}
+		if !filepath.IsLocal(env) || strings.ContainsAny(env, `/\`) || env == "." {
+			return outcomes, fmt.Errorf("%s: the env %q cannot name a folder of golden files", result.Name, env)
+		}
+		differences, err := golden.Compare(path.Join(folder, env), result.Plan)
+		if err == nil && update && len(differences) > 0 {
+			err = golden.Update(path.Join(folder, env), result.Plan)
+		}
+		if err != nil {
+			return outcomes, err
+		}
+		if result.HasOutput() || len(differences) > 0 {
+			outcomes = append(outcomes, Outcome{result.Name, env, differences})
+		}
+	}
+	for _, folder := range s.folders {
+		stale, err := golden.StaleEnvs(folder, s.envs[folder])
+		for _, env := range stale {
+			problem := "is stale: there is no such env"
+			if s.envs[folder] == nil {
+				problem = "is stale: its .dpf file is gone"
+			}
+			outcomes = append(outcomes, Outcome{folder, env, []golden.Difference{{File: path.Join(folder, env), Problem: problem}}})
+			if update && err == nil {
+				err = golden.RemoveEnv(folder, env)
+			}
+		}
+		if err != nil {
+			return outcomes, err
+		}
+	}
+	return outcomes, nil
+}
