@@ -26,6 +26,9 @@ const (
 	restOnlyHelp = "The service accepts it, but dpflow can neither check nor carry it. Remove it, or manage this object with gcloud."
 )
 
+// mostSuggestions is how many findings of one file get a closest name.
+const mostSuggestions = 2000
+
 func listed(list string, owner protoreflect.Descriptor, name string) bool {
 	return strings.Contains(list, " "+string(owner.Name())+"."+name+" ")
 }
@@ -65,14 +68,14 @@ func (d *decoder) unknownField(holder *yamlnode.Node, entry yamlnode.Entry, m pr
 			found.Fixes = replace(entry.Key, "Rename to "+closest, like(entry.Key, closest), false)
 		case len(d.path) == 0 && slices.Contains([]string{"region", "location", "project"}, name):
 			found.Help = "The project and region are given with the request, not in the object. Remove the field."
+		case len(unwritten) > 0:
+			found.Help = "The service would refuse it. Remove it, or use a field that is not yet set here: " + strings.Join(unwritten, ", ") + "."
 		default:
-			found.Help = strings.TrimSpace("The service would refuse it. " + suggest.Hint(name, unwritten))
+			found.Help = "The service would refuse it. Remove it."
 		}
 		return found
 	})
 }
-
-const mostSuggestions = 2000
 
 // unwrittenFields lists the input fields that a mapping lacks.
 func (d *decoder) unwrittenFields(holder *yamlnode.Node, md protoreflect.MessageDescriptor, snake bool) (names []string) {
