@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+)
+
+// Cancel stops the work of the run with this id, whichever process started it,
+// and waits until its clusters are gone. A process that is driving the run
+// sees that and starts no more. stopped is false if nothing was under way.
+func (c *Client) Cancel(ctx context.Context, id string) (stopped bool, err error) {
+	if run := c.running(id); run != nil {
+		return true, run.Cancel(ctx)
+	}
+	// The driving process may start a stage before it sees the cancel.
+	for {
+		launches, err := c.findRun(ctx, id)
+		active := slices.DeleteFunc(launches, func(l *launch) bool { return !l.state.active() })
+		if err != nil || len(active) == 0 {
+			return stopped, err
+		}
+		stopped = true
+		var group errgroup.Group
+		for _, l := range active {
+			group.Go(func() error { return c.stopAndWait(ctx, l) })
+		}
+		if err := group.Wait(); err != nil {
+			return stopped, err
+		}
+	}
+}
+
+func (c *Client) stopAndWait(ctx context.Context, l *launch) (err error) {
+	poll := c.newPoller(l)
+	defer poll.close()
+	for asked := false; err == nil && poll.launch.state.active(); {
+		if !asked {
+			asked, err = c.stop(ctx, poll.launch)
+		}
+		if err == nil {
+			err = poll.next(ctx)
+		}
+	}
+	return err
+}
+
+// stop asks the service to cancel a launch. It reports false if that must be
+// asked again once more is known of the launch.
+func (c *Client) stop(ctx context.Context, l *launch) (asked bool, err error) {
+	operation := l.name
+	if l.batch != nil {
+		if operation = l.batch.GetOperation(); operation == "" {
+			return false, nil
+		}
+	}
+	err = writeOnly(ctx, c.templates.CancelOperation, &longrunningpb.CancelOperationRequest{Name: operation})
+	switch code(err) {
+	case codes.OK, codes.NotFound:
+		return true, nil
+	case codes.FailedPrecondition:
+		// It has just ended, or is in no state to be cancelled yet.
+		return false, nil
+	}
+	return false, fmt.Errorf("cancelling %s: %w", l.name, err)
+}

@@ -1,0 +1,162 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
+)
+
+// object is a template, a policy or a cluster.
+type object interface {
+	proto.Message
+	GetLabels() map[string]string
+}
+
+// collection is the service's calls for one kind of object.
+type collection[T object] struct {
+	kind      Kind
+	id        func(T) string
+	setLabels func(T, map[string]string)
+	// compare returns how held differs from want, ownership aside.
+	compare func(want, held T) []FieldChange
+	// review, if set, completes the Change that would update held.
+	review func(change *Change, held T)
+
+	list   func(context.Context) ([]T, error)
+	get    func(ctx context.Context, id string) (T, error)
+	create func(context.Context, T) error
+	update func(ctx context.Context, want, held T) error
+	delete func(context.Context, T) error
+}
+
+// labelled returns a copy of an object with these ownership labels alone.
+func (k collection[T]) labelled(declared T, marks map[string]string) T {
+	want := proto.CloneOf(declared)
+	k.setLabels(want, withLabels(withoutPrefix(declared.GetLabels(), labelPrefix), marks))
+	return want
+}
+
+func (k collection[T]) labelCount(o T) int {
+	if template, ok := proto.Message(o).(*dataprocpb.WorkflowTemplate); ok {
+		return labelCount(template)
+	}
+	return len(o.GetLabels())
+}
+
+func (k collection[T]) creation(want T) Change {
+	return Change{Action: Create, Kind: k.kind, Name: k.id(want), apply: func(ctx context.Context) error {
+		return k.confirm(ctx, want, k.create(ctx, want))
+	}}
+}
+
+func (k collection[T]) revision(want, held T) Change {
+	change := Change{Action: Update, Kind: k.kind, Name: k.id(want), Fields: k.compare(want, held), apply: func(ctx context.Context) error {
+		return k.confirm(ctx, want, k.update(ctx, want, held))
+	}}
+	if k.review != nil {
+		k.review(&change, held)
+	}
+	return change
+}
+
+// confirm looks into a write that met another. The other may be the same write,
+// sent again after its reply was lost, and then all is as wanted.
+func (k collection[T]) confirm(ctx context.Context, want T, err error) error {
+	clash := code(err) == codes.AlreadyExists || code(err) == codes.Aborted
+	if !clash && code(err) != codes.FailedPrecondition && code(err) != codes.InvalidArgument {
+		return err
+	}
+	held, readErr := k.get(ctx, k.id(want))
+	switch {
+	case readErr == nil && len(k.compare(want, held)) == 0 &&
+		(maps.Equal(ownership(want.GetLabels()), ownership(held.GetLabels())) || k.kind == Policy && clash):
+		return nil
+	case clash:
+		return fmt.Errorf("it %w: %w", ErrStale, err)
+	}
+	return err
+}
+
+func (c *Client) templateCollection() collection[*dataprocpb.WorkflowTemplate] {
+	type template = dataprocpb.WorkflowTemplate
+	name := func(id string) string { return c.regionName() + "/workflowTemplates/" + id }
+	return collection[*template]{
+		kind: Template, id: (*template).GetId, compare: compareTemplates,
+		setLabels: func(t *template, labels map[string]string) { t.Labels = labels },
+		list: func(ctx context.Context) ([]*template, error) {
+			return list(ctx, c, c.templates.ListWorkflowTemplates, &dataprocpb.ListWorkflowTemplatesRequest{Parent: c.regionName()})
+		},
+		get: func(ctx context.Context, id string) (*template, error) {
+			return read(ctx, c, c.templates.GetWorkflowTemplate, &dataprocpb.GetWorkflowTemplateRequest{Name: name(id)})
+		},
+		create: func(ctx context.Context, want *template) error {
+			want.Name, want.Version = "", 0
+			_, err := write(ctx, c.templates.CreateWorkflowTemplate, &dataprocpb.CreateWorkflowTemplateRequest{Parent: c.regionName(), Template: want})
+			return err
+		},
+		update: func(ctx context.Context, want, held *template) error {
+			want.Name, want.Version = name(want.GetId()), held.GetVersion()
+			_, err := write(ctx, c.templates.UpdateWorkflowTemplate, &dataprocpb.UpdateWorkflowTemplateRequest{Template: want})
+			return err
+		},
+		delete: func(ctx context.Context, held *template) error {
+			return writeOnly(ctx, c.templates.DeleteWorkflowTemplate, &dataprocpb.DeleteWorkflowTemplateRequest{Name: name(held.GetId()), Version: held.GetVersion()})
+		},
+	}
+}
+
+// Template returns a stored template, without the labels that dpflow and the
+// service have put on it.
+func (c *Client) Template(ctx context.Context, id string) (*dataprocpb.WorkflowTemplate, error) {
+	template, err := c.templateCollection().get(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("reading template %s in project %s, region %s: %w", id, c.project, c.region, err)
+	}
+	template.Labels = usersLabels(template.GetLabels())
+	return template, nil
+}
+
+func (c *Client) policyCollection() collection[*dataprocpb.AutoscalingPolicy] {
+	type policy = dataprocpb.AutoscalingPolicy
+	name := func(id string) string { return c.regionName() + "/autoscalingPolicies/" + id }
+	get := func(ctx context.Context, id string) (*policy, error) {
+		return read(ctx, c, c.policies.GetAutoscalingPolicy, &dataprocpb.GetAutoscalingPolicyRequest{Name: name(id)})
+	}
+	// A policy has no version, so the nearest guard is to look again.
+	unchanged := func(ctx context.Context, held *policy) error {
+		now, err := get(ctx, held.GetId())
+		if err == nil && (len(comparePolicies(held, now)) > 0 || !maps.Equal(held.GetLabels(), now.GetLabels())) {
+			return fmt.Errorf("it %w", ErrStale)
+		}
+		return err
+	}
+	return collection[*policy]{
+		kind: Policy, id: (*policy).GetId, compare: comparePolicies, get: get,
+		setLabels: func(p *policy, labels map[string]string) { p.Labels = withoutPrefix(labels, servicePrefix) },
+		list: func(ctx context.Context) ([]*policy, error) {
+			return list(ctx, c, c.policies.ListAutoscalingPolicies, &dataprocpb.ListAutoscalingPoliciesRequest{Parent: c.regionName()})
+		},
+		create: func(ctx context.Context, want *policy) error {
+			_, err := write(ctx, c.policies.CreateAutoscalingPolicy, &dataprocpb.CreateAutoscalingPolicyRequest{Parent: c.regionName(), Policy: want})
+			return err
+		},
+		update: func(ctx context.Context, want, held *policy) error {
+			if err := unchanged(ctx, held); err != nil {
+				return err
+			}
+			want.Name = name(want.GetId())
+			_, err := write(ctx, c.policies.UpdateAutoscalingPolicy, &dataprocpb.UpdateAutoscalingPolicyRequest{Policy: want})
+			return err
+		},
+		delete: func(ctx context.Context, held *policy) error {
+			if err := unchanged(ctx, held); err != nil {
+				return err
+			}
+			return writeOnly(ctx, c.policies.DeleteAutoscalingPolicy, &dataprocpb.DeleteAutoscalingPolicyRequest{Name: name(held.GetId())})
+		},
+	}
+}

@@ -1,0 +1,178 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Kind is a kind of thing that is deployed.
+type Kind string
+
+// The kinds, in the order that they are made.
+const (
+	Upload   Kind = "upload"
+	Policy   Kind = "autoscaling policy"
+	Cluster  Kind = "cluster"
+	Template Kind = "template"
+)
+
+// Action is what a Change does.
+type Action string
+
+// The actions. Nothing is ever deleted and made again to change it.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// Change is one thing that Apply will do.
+type Change struct {
+	Action Action
+	Kind   Kind
+	// Name is the object's id, or the upload's URI.
+	Name string
+	// Fields are what an Update changes.
+	Fields []FieldChange
+	// Note explains a change that the fields do not.
+	Note string
+	// Err, if set, is why the change cannot be made. It matches ErrNotOwned or
+	// ErrImmutable.
+	Err error
+
+	apply func(context.Context) error
+}
+
+// String returns the action, the kind and the name.
+func (c Change) String() string { return fmt.Sprintf("%s %s %s", c.Action, c.Kind, c.Name) }
+
+var (
+	// ErrNotOwned is matched when an object exists and is not the owner's.
+	ErrNotOwned = errors.New("is not this owner's to change")
+	// ErrImmutable is matched when a cluster would have to be made again.
+	ErrImmutable = errors.New("cannot be changed in place")
+	// ErrStale is matched when an object changed between a diff and its Apply.
+	ErrStale = errors.New("was changed by someone else meanwhile")
+)
+
+// Diff is the difference between a plan and what the service holds.
+type Diff struct {
+	// Changes are in the order that they must be made.
+	Changes []Change
+	// Notes tell of what is left as it is, and why.
+	Notes []string
+}
+
+// Err returns the reasons why the diff cannot be applied, if there are any.
+func (d *Diff) Err() error {
+	var failures []error
+	for _, change := range d.Changes {
+		failures = append(failures, change.Err)
+	}
+	return errors.Join(failures...)
+}
+
+// DeployOptions widen or narrow what a deploy or a destroy touches.
+type DeployOptions struct {
+	// Prune deletes what the owner deployed and the plan no longer declares.
+	Prune bool
+	// Adopt takes over objects that the plan declares and that exist with no
+	// owner, or with another.
+	Adopt bool
+	// Partial says that the plan holds only some of the owner's pipelines, so
+	// that nothing may be deleted but their templates.
+	Partial bool
+}
+
+// Deploy makes the service match the plan, and returns what that took.
+func (c *Client) Deploy(ctx context.Context, p *plan.Plan, options DeployOptions) (*Diff, error) {
+	diff, err := c.Diff(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	return diff, diff.Apply(ctx, nil)
+}
+
+// Destroy removes what the owner deployed, and returns what that took.
+func (c *Client) Destroy(ctx context.Context, p *plan.Plan, options DeployOptions) (*Diff, error) {
+	diff, err := c.DestroyDiff(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	return diff, diff.Apply(ctx, nil)
+}
+
+// Diff returns what Deploy would do, and changes nothing. What the service
+// adds to an object is no difference, so an unchanged plan has no Changes.
+func (c *Client) Diff(ctx context.Context, p *plan.Plan, options DeployOptions) (*Diff, error) {
+	if options.Prune && options.Partial {
+		return nil, errors.New("pruning needs all of the owner's pipelines, or it would delete the others")
+	}
+	s, err := c.survey(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.diff.Changes, err = c.uploadChanges(ctx, p.Uploads); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.policies.converge(s), s.clusters.converge(s), s.templates.converge(s)); err != nil {
+		return nil, err
+	}
+	if !options.Partial {
+		s.remove(false, options.Prune)
+	}
+	return &s.diff, nil
+}
+
+// DestroyDiff returns what Destroy would do, and changes nothing. Uploads stay,
+// since other plans may hold the same files, and so does an autoscaling policy
+// that something else uses.
+func (c *Client) DestroyDiff(ctx context.Context, p *plan.Plan, options DeployOptions) (*Diff, error) {
+	s, err := c.survey(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Partial {
+		s.templates.remove(s, true, false)
+	} else {
+		s.remove(true, true)
+	}
+	return &s.diff, nil
+}
+
+func (c *Client) uploadChanges(ctx context.Context, uploads []model.Upload) ([]Change, error) {
+	unsent, err := c.unsent(ctx, uploads)
+	var changes []Change
+	for _, upload := range unsent {
+		changes = append(changes, Change{Action: Create, Kind: Upload, Name: upload.URI, apply: func(ctx context.Context) error {
+			return c.upload(ctx, upload)
+		}})
+	}
+	return changes, err
+}
+
+// Apply makes the changes in order, calling starting, if not nil, before each.
+// It makes none if any has an Err. If one fails it stops, and a new diff holds
+// what is left. A change to a cluster is waited for, however long it takes.
+func (d *Diff) Apply(ctx context.Context, starting func(Change)) error {
+	if err := d.Err(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(d.Changes, func(change Change) bool { return change.apply == nil }) {
+		return errors.New("only a diff that a client returned can be applied")
+	}
+	for _, change := range d.Changes {
+		if starting != nil {
+			starting(change)
+		}
+		if err := change.apply(ctx); err != nil {
+			return fmt.Errorf("cannot %s: %w", change, err)
+		}
+	}
+	return nil
+}

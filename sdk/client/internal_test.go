@@ -1,0 +1,137 @@
+package client
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"google.golang.org/api/option"
+	"pgregory.net/rapid"
+)
+
+// Users' projects hold these values, so a change to any of them is a break.
+func TestStoredLabelsNeverChange(t *testing.T) {
+	got := fmt.Sprint(
+		Owner{Name: "daily_sales--prod", Folder: "/teams/a/", Origin: "acme/data/teams/a/"}.labels(), " ",
+		batchID(map[string]string{labelRun: "r1", labelStage: "daily-load", labelAttempt: "2"}), " ",
+		pack("r1", record{"p.table": "A b", "p.token": "x"}, record{stepsKey: "3"}, false, 5))
+	want := "map[dpflow-folder:teams-a-106e5ef3de dpflow-origin:2de7c3bd5e dpflow-owner:daily-sales--prod-caeb4ec52c] " +
+		"daily-load-8a6f434913-2 map[dpflow-record-1:ny6tgjtqfz2gcytmmu6uck3cez7haltun5vwk3r5gmywknjxmy4tizrs]"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestLabelValuesAreValidAndDistinct(t *testing.T) {
+	valid := regexp.MustCompile(`^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`)
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.String().Draw(t, "text") + strings.Repeat("a-", rapid.IntRange(0, 40).Draw(t, "padding"))
+		value := labelValue(text)
+		if !valid.MatchString(value) || labelValue(value) != value || value == labelValue(text+"_") {
+			t.Fatalf("got %q", value)
+		}
+	})
+}
+
+func TestARecordAdmitsItsOwnInputsAndNoOthers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		inputs := record(rapid.MapOfN(rapid.StringMatching(`p\.[a-z_]{1,20}`), rapid.StringN(0, 200, -1), 1, 40).Draw(t, "inputs"))
+		room := rapid.IntRange(1, 20).Draw(t, "room")
+		labels := pack("r1", inputs, record{stepsKey: "1"}, rapid.Bool().Draw(t, "encrypted"), room)
+		kept, err := unpack(labels)
+		if err != nil || len(labels) > room || kept.admits("r1", inputs) != nil {
+			t.Fatalf("got %v, %v", labels, err)
+		}
+		for key := range inputs {
+			other := maps.Clone(inputs)
+			if other[key] += "x"; kept.admits("r1", other) == nil {
+				t.Fatalf("another %s is admitted", key)
+			}
+		}
+	})
+}
+
+func TestPrivateParamsStayOutOfLabels(t *testing.T) {
+	kept, err := unpack(pack("r1", record{"p.db_password": "a", "p.API_KEY": "b", "p.table": "c"}, record{stepsKey: "1"}, false, 12))
+	if got := fmt.Sprint(kept.params(), err); got != "map[table:c] <nil>" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzUnpack(f *testing.F) {
+	f.Add(pack("r1", nil, record{stepsKey: "1"}, false, 1)[labelRecord+"1"], "")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		kept, err := unpack(map[string]string{labelRecord + "1": first, labelRecord + "2": second})
+		if _, whole := kept[stepsKey]; whole != (err == nil) {
+			t.Errorf("got %v, %v", kept, err)
+		}
+	})
+}
+
+func TestTheEndpointComesFromTheRegion(t *testing.T) {
+	way, err := Options{Region: "europe-west1"}.route()
+	if err != nil || len(way.dataproc) != 1 || way.dataproc[0] != option.WithEndpoint("europe-west1-dataproc.googleapis.com:443") {
+		t.Errorf("got %v, %v", way.dataproc, err)
+	}
+	for want, options := range map[string]Options{
+		"not a region":   {Project: "p", Region: "us central1", Endpoint: "http://127.0.0.1:1"},
+		"not an address": {Project: "p", Region: "r", Endpoint: "localhost:1"},
+		"a project and":  {Region: "r", Endpoint: "http://127.0.0.1:1"},
+	} {
+		if _, err := New(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestPlainHTTPGetsNoCredentials(t *testing.T) {
+	// Looking credentials up would fail on this file.
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "missing.json"))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"items": [{"name": %q}]}`, r.Header.Get("Authorization")+r.URL.Query().Get("key"))
+	}))
+	defer server.Close()
+	for token, want := range map[string]string{"": "gs://b/", "sesame": "gs://b/Bearer sesame"} {
+		c, err := New(t.Context(), Options{Project: "p", Region: "r", Endpoint: server.URL, Token: token, ClientOptions: []option.ClientOption{option.WithAPIKey("k")}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		objects, err := c.Objects(t.Context(), "gs://b/")
+		if err != nil || objects[0].URI != want || c.Close() != nil {
+			t.Errorf("got %v, %v", objects, err)
+		}
+	}
+	for host, want := range map[string]bearer{"localhost": "t", "::1": "t", "localhost.example": "", "192.0.2.1": ""} {
+		if got := tokenFor(host, "t"); got != want {
+			t.Errorf("%s would get the token %q", host, got)
+		}
+	}
+}
+
+func TestFileOwner(t *testing.T) {
+	folder := func(parts ...string) string {
+		dir := filepath.Join(append([]string{t.TempDir()}, parts...)...)
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			t.Fatal(err)
+		}
+		return dir
+	}
+	owner := func(dir, file, env string) Owner { return FileOwner(t.Context(), filepath.Join(dir, file), env) }
+	here := folder("here")
+	deployed := owner(here, "etl.dpf", "dev").labels()
+	if !owner(folder("copy"), "etl.dpf", "dev").owns(deployed) || deployed[labelOwner] != "etl--dev" {
+		t.Errorf("a copy does not own %v", deployed)
+	}
+	if owner(here, "etl.dpf", "prod").owns(deployed) || owner(here, "ETL.dpf", "dev").owns(deployed) {
+		t.Errorf("another env or file owns %v", deployed)
+	}
+	if https, ssh := repositoryName("https://me@git.example/Acme/data.git/"), repositoryName("git@git.example:acme/data"); https != "acme/data" || ssh != https {
+		t.Errorf("got %s and %s", https, ssh)
+	}
+}

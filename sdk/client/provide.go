@@ -1,0 +1,175 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/model"
+)
+
+// ErrNotDeployed is matched when a run needs something that only a deploy
+// makes or changes.
+var ErrNotDeployed = errors.New("deploy the file that declares it")
+
+// provide sees to what the run's remaining stages need. It adds what is free
+// and affects no one else, and reports the rest.
+func (r *Run) provide(ctx context.Context) error {
+	c, p := r.client, r.spec.plan
+	if r.remainingCount() == 0 {
+		return nil
+	}
+	policies := map[string]*dataprocpb.AutoscalingPolicy{}
+	selecting := map[string]*plan.Stage{}
+	for _, stage := range r.spec.pipeline.Stages {
+		selector := stage.Template.GetPlacement().GetClusterSelector()
+		if len(r.remaining(stage)) == 0 {
+			continue
+		}
+		if selector != nil {
+			selecting[filter(selector.GetClusterLabels(), false)] = stage
+		}
+		if policy := p.Policy(stage.ClusterConfig().GetAutoscalingConfig().GetPolicyUri()); policy != nil && (selector == nil || c.local) {
+			policies[policy.GetId()] = policy
+		}
+	}
+	// Each need is looked at once for all the runs that start together.
+	need := func(key string, changes func() ([]Change, error)) error {
+		return c.ensure(ctx, key, func() error {
+			needed, err := changes()
+			if err != nil {
+				return err
+			}
+			return (&Diff{Changes: needed}).Apply(ctx, func(change Change) { r.notice("%s", change) })
+		})
+	}
+	var failures []error
+	for _, id := range slices.Sorted(maps.Keys(policies)) {
+		failures = append(failures, need(policies[id].String(), func() ([]Change, error) { return c.providePolicy(ctx, policies[id]) }))
+	}
+	for _, key := range slices.Sorted(maps.Keys(selecting)) {
+		failures = append(failures, need(key, func() ([]Change, error) { return c.provideCluster(ctx, selecting[key]) }))
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, upload := range r.spec.pipeline.Uploads {
+		group.Go(func() error {
+			return need(upload.URI, func() ([]Change, error) { return c.uploadChanges(ctx, []model.Upload{upload}) })
+		})
+	}
+	return group.Wait()
+}
+
+// An assurance is one run's seeing to a need, on which others may rely.
+type assurance struct {
+	done chan struct{}
+	err  error
+}
+
+// assuranceLife is long enough that many runs stay within the quota of 400
+// calls a minute on policies, and short enough to notice a deletion.
+const assuranceLife = time.Second
+
+// ensure calls provide, unless a call for the same key is succeeding or has
+// just done so.
+func (c *Client) ensure(ctx context.Context, key string, provide func() error) error {
+	mine := &assurance{done: make(chan struct{})}
+	for {
+		stored, taken := c.assurances.LoadOrStore(key, mine)
+		if !taken {
+			break
+		}
+		theirs := stored.(*assurance)
+		select {
+		case <-theirs.done:
+			if theirs.err == nil {
+				return nil
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	defer close(mine.done)
+	if mine.err = provide(); mine.err != nil {
+		c.assurances.Delete(key)
+		return mine.err
+	}
+	time.AfterFunc(assuranceLife, func() { c.assurances.Delete(key) })
+	return nil
+}
+
+// providePolicy creates a policy that is missing. It does not update one, which
+// would act at once on every cluster that uses it.
+func (c *Client) providePolicy(ctx context.Context, declared *dataprocpb.AutoscalingPolicy) ([]Change, error) {
+	policies := c.policyCollection()
+	want := policies.labelled(declared, c.owner.labels())
+	held, err := policies.get(ctx, want.GetId())
+	if code(err) == codes.NotFound {
+		return []Change{policies.creation(want)}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", Policy, want.GetId(), err)
+	}
+	change := policies.revision(want, held)
+	switch {
+	case len(change.Fields) == 0:
+		return nil, nil
+	case c.local:
+		return []Change{change}, nil
+	}
+	var fields []string
+	for _, field := range change.Fields {
+		fields = append(fields, field.Path)
+	}
+	return nil, fmt.Errorf("%s %s is deployed with another %s: %w", Policy, want.GetId(), strings.Join(fields, ", "), ErrNotDeployed)
+}
+
+// provideCluster checks that the persistent cluster of a stage can take jobs.
+// A cluster that is managed elsewhere is the service's to find: an earlier
+// stage may be what brings it up.
+func (c *Client) provideCluster(ctx context.Context, stage *plan.Stage) ([]Change, error) {
+	if c.local {
+		return c.standIn(ctx, stage)
+	}
+	if stage.Persistent == nil {
+		return nil, nil
+	}
+	name := stage.Persistent.GetClusterName()
+	held, err := c.cluster(ctx, name)
+	switch state := held.GetStatus().GetState(); {
+	case code(err) == codes.NotFound:
+		return nil, fmt.Errorf("the persistent cluster %s does not exist: %w", name, ErrNotDeployed)
+	case err != nil:
+		return nil, fmt.Errorf("reading cluster %s: %w", name, err)
+	case state != dataprocpb.ClusterStatus_RUNNING && state != dataprocpb.ClusterStatus_UPDATING && state != dataprocpb.ClusterStatus_ERROR_DUE_TO_UPDATE:
+		return nil, fmt.Errorf("the persistent cluster %s takes no jobs in state %s", name, state)
+	}
+	return nil, nil
+}
+
+// standIn makes, in the emulator, a cluster for a stage's selector to find.
+func (c *Client) standIn(ctx context.Context, stage *plan.Stage) ([]Change, error) {
+	labels := stage.Template.GetPlacement().GetClusterSelector().GetClusterLabels()
+	if held, err := c.listClusters(ctx, labels); err != nil || len(held) > 0 {
+		return nil, err
+	}
+	cluster := cmp.Or(stage.Persistent, &dataprocpb.Cluster{
+		ClusterName: cmp.Or(labels[labelClusterName], "local-"+digest(filter(labels, false))),
+		Labels:      withoutPrefix(labels, servicePrefix), Config: &dataprocpb.ClusterConfig{},
+	})
+	clusters := c.clusterCollection()
+	return []Change{clusters.creation(clusters.labelled(cluster, nil))}, nil
+}

@@ -1,0 +1,246 @@
+package client_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/api/iterator"
+
+	"github.com/dpflow/dpflow/model"
+	"github.com/dpflow/dpflow/sdk/client"
+	"github.com/dpflow/dpflow/sdk/emulator"
+)
+
+var failOnce = []emulator.Outcome{{Failure: "boom"}, {}}
+
+func TestTheSameIDAttaches(t *testing.T) {
+	for _, step := range []string{"extract", "publish"} {
+		t.Run(step, func(t *testing.T) {
+			w := newWorld(t, emulator.Options{})
+			killed := w.client()
+			first, hold := w.startHeld(killed, daily(), client.RunOptions{ID: "r1", Date: "2020-05-05"}, step)
+			check(t, killed.Close())
+			wantError(t, first.Wait(w.ctx), client.ErrDetached, "closed")
+			second, err := w.client().Start(w.ctx, daily(), client.RunOptions{ID: "r1"})
+			check(t, err)
+			hold.Release()
+			check(t, second.Wait(w.ctx))
+			check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
+			if w.wantJobs(dailyJobs); second.Date() != "2020-05-05" || w.Jobs()[3].Args[0] != "orders/2020-05-05" {
+				t.Errorf("the date became %s", second.Date())
+			}
+		})
+	}
+}
+
+func TestCallersOfOneClientShareARun(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	c := w.client()
+	var callers sync.WaitGroup
+	for range 20 {
+		callers.Go(func() {
+			run, err := c.Start(w.ctx, daily(), client.RunOptions{ID: "r1", OnEvent: func(client.Event) {}})
+			if err == nil {
+				err = run.Wait(w.ctx)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	w.wantJobs(dailyJobs)
+	w.startHeld(c, daily(), client.RunOptions{ID: "r2"}, "load")
+	_, err := c.Start(w.ctx, daily(), client.RunOptions{ID: "r2", Params: map[string]string{"table": "other"}})
+	wantError(t, err, client.ErrMismatch, `table = "orders"`)
+}
+
+func TestResumeKeepsInputsAndRepeatsNoSuccess(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("clean", failOnce...)
+	w.Script("publish", failOnce...)
+	const table = "Sales & Returns/été=1"
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1", Date: "2020-05-05", Params: map[string]string{"table": table}}), "clean", "boom")
+	other, prod := daily(), daily()
+	other.Pipelines[0].Name, prod.Env.Name = "weekly", "prod"
+	wantError(t, w.run(other, client.RunOptions{ID: "r1"}), client.ErrMismatch, "pipeline daily")
+	wantError(t, w.run(prod, client.RunOptions{ID: "r1"}), client.ErrMismatch, `env "", not "prod"`)
+	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Date: "2020-05-06"}), client.ErrMismatch, "date 2020-05-05")
+	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Params: map[string]string{"table": "x"}}), client.ErrMismatch, table)
+
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}), "publish", "boom")
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1"}), "publish", "boom")
+	check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
+	w.wantJobs("extract:succeeded clean:failed clean:succeeded load:succeeded publish:failed publish:succeeded")
+	if jobs := w.Jobs(); jobs[5].Args[0] != table+"/2020-05-05" || jobs[5].ID == jobs[4].ID {
+		t.Errorf("the last two jobs are %v", jobs[4:])
+	}
+	if info := w.wantState("r1", client.Succeeded); info.Attempts != 3 || info.Params["table"] != table {
+		t.Errorf("got %+v", info)
+	}
+}
+
+func TestResumeAfterAnEdit(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("load", failOnce...)
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1", Date: "2020-05-05", Skip: []string{"clean"}}), "load", "boom")
+	// The step moves to Serverless, the default changes and a param is added.
+	edited := planOf(onCluster("daily", "extract", "clean<extract"), asBatch("load", "daily"), daily().Pipelines[0].Stages[1])
+	edited.Pipelines[0].Stages[2].After = []string{"daily-load"}
+	edited.Pipelines[0].Params = []model.Param{{Name: "table", Default: new("edited")}, {Name: "mode", Default: new("fast")}}
+	wantStepError(t, w.run(edited, client.RunOptions{ID: "r1"}), "load", "boom")
+	check(t, w.run(edited, client.RunOptions{ID: "r1", Resume: true}))
+	if w.wantJobs("extract:succeeded load:failed load:succeeded publish:succeeded"); w.Jobs()[3].Args[0] != "orders/2020-05-05" {
+		t.Errorf("publish got %q", w.Jobs()[3].Args)
+	}
+}
+
+func TestParamsThatAreNotKeptMustBeGivenAgain(t *testing.T) {
+	for name, value := range map[string]string{"long": strings.Repeat("x", 900), "encrypted": "short"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, emulator.Options{})
+			w.Script("clean", failOnce...)
+			p, params := daily(), map[string]string{"table": value}
+			if name == "encrypted" {
+				p.Pipelines[0].Stages[0].Template.EncryptionConfig = &pb.WorkflowTemplate_EncryptionConfig{KmsKey: "projects/p/locations/l/keyRings/r/cryptoKeys/k"}
+			}
+			wantStepError(t, w.run(p, client.RunOptions{ID: "r1", Params: params}), "clean", "boom")
+			wantError(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}), client.ErrMismatch, "param table")
+			check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true, Params: params}))
+		})
+	}
+}
+
+func TestRetryCountsTheFirstTryAndOutlivesTheProcess(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("load", emulator.Outcome{Failure: "boom"})
+	p := daily()
+	p.Pipelines[0].Retry = &model.Retry{Attempts: 2}
+	for range 2 {
+		if failure := wantStepError(t, w.run(p, client.RunOptions{ID: "r1"}), "load", "boom"); failure.Attempt != 2 {
+			t.Errorf("it failed in attempt %d", failure.Attempt)
+		}
+	}
+	w.wantJobs("extract:succeeded clean:succeeded load:failed load:failed")
+	w.Script("load", failOnce...)
+	check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}))
+	w.wantJobs("extract:succeeded clean:succeeded load:failed load:failed load:failed load:succeeded publish:succeeded")
+}
+
+func TestARunIsKnownByItsJobsOnceItsOperationsAreGone(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("Clean", failOnce...)
+	p := planOf(onCluster("daily", "Extract", "Clean<Extract"))
+	wantStepError(t, w.run(p, client.RunOptions{ID: "r1"}), "Clean", "boom")
+	templates := w.templates()
+	for operations := templates.ListOperations(w.ctx, &longrunningpb.ListOperationsRequest{Name: parent + "/operations"}); ; {
+		operation, err := operations.Next()
+		if errors.Is(err, iterator.Done) {
+			break
+		}
+		check(t, err)
+		check(t, templates.DeleteOperation(w.ctx, &longrunningpb.DeleteOperationRequest{Name: operation.GetName()}))
+	}
+	wantStepError(t, w.run(p, client.RunOptions{ID: "r1"}), "Clean", "boom")
+	check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}))
+	w.wantJobs("Extract:succeeded Clean:failed Clean:succeeded")
+}
+
+func TestCancelWaitsUntilTheClusterIsGone(t *testing.T) {
+	w := newWorld(t, emulator.Options{Teardown: time.Hour})
+	var events journal
+	run, _ := w.startHeld(w.client(), daily(), client.RunOptions{ID: "r1", OnEvent: events.add}, "clean")
+	left := make(chan int)
+	go func() {
+		if err := run.Cancel(w.ctx); err != nil {
+			t.Error(err)
+		}
+		left <- len(w.Clusters())
+	}()
+	w.eventually(func() bool { return events.has("deleting cluster") })
+	if w.Advance(time.Hour); <-left != 0 {
+		t.Error("Cancel returned before the cluster was gone")
+	}
+	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "r1")
+	wantError(t, w.run(daily(), client.RunOptions{ID: "r1"}), client.ErrCancelled, "r1")
+	w.wantJobs("extract:succeeded clean:cancelled")
+	w.wantState("r1", client.Cancelled)
+}
+
+func TestCancelFromAnotherProcessIsNotRetried(t *testing.T) {
+	for _, step := range []string{"clean", "publish"} {
+		t.Run(step, func(t *testing.T) {
+			w := newWorld(t, emulator.Options{})
+			p := daily()
+			p.Pipelines[0].Retry = &model.Retry{Attempts: 5}
+			run, _ := w.startHeld(w.client(), p, client.RunOptions{ID: "r1"}, step)
+			for _, want := range []bool{true, false} {
+				if stopped, err := w.client().Cancel(w.ctx, "r1"); stopped != want || err != nil {
+					t.Fatalf("got %t, %v", stopped, err)
+				}
+			}
+			wantError(t, run.Wait(w.ctx), client.ErrCancelled, "")
+			w.Script(step)
+			check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}))
+			w.wantJobs(strings.Replace(dailyJobs, step, step+":cancelled "+step, 1))
+			_, err := w.client().Cancel(w.ctx, "r2")
+			wantError(t, err, client.ErrNoRun, "r2")
+		})
+	}
+}
+
+func TestCancelEndsTheWaitBeforeARetry(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("extract", failOnce...)
+	p := daily()
+	p.Pipelines[0].Retry = &model.Retry{Attempts: 2, Delay: 24 * time.Hour}
+	var events journal
+	run, err := w.client().Start(w.ctx, p, client.RunOptions{OnEvent: events.add})
+	check(t, err)
+	w.eventually(func() bool { return events.has("attempt 2 starts in") })
+	check(t, run.Cancel(w.ctx))
+	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "boom")
+	w.wantJobs("extract:failed")
+}
+
+func TestBackfill(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := daily()
+	w.Script("publish", emulator.Outcome{}, emulator.Outcome{Failure: "boom"}, emulator.Outcome{Hold: new(emulator.Hold)}, emulator.Outcome{})
+	options := client.BackfillOptions{
+		RunOptions: client.RunOptions{ID: "q1", Only: []string{"publish"}, Params: map[string]string{"table": "t"}},
+		First:      "2028-02-27", Last: "2028-03-01",
+	}
+	backfill, err := w.client().Backfill(w.ctx, p, options)
+	check(t, err)
+	w.eventually(func() bool { return len(w.Jobs()) == 3 })
+	check(t, backfill.Cancel(w.ctx))
+	wantStepError(t, backfill.Wait(w.ctx), "publish", "boom")
+	wantError(t, backfill.Wait(w.ctx), client.ErrCancelled, "the days from 2028-03-01")
+
+	options.RunOptions, options.Parallel = client.RunOptions{ID: "q1", Resume: true}, 3
+	backfill, err = w.client().Backfill(w.ctx, p, options)
+	check(t, err)
+	check(t, backfill.Wait(w.ctx))
+	var done []string
+	for _, job := range w.Jobs() {
+		if job.State == emulator.Succeeded {
+			done = append(done, job.Args[0])
+		}
+	}
+	if slices.Sort(done); fmt.Sprint(done) != "[t/2028-02-27 t/2028-02-28 t/2028-02-29 t/2028-03-01]" {
+		t.Errorf("the days that succeeded are %v", done)
+	}
+	for last, want := range map[string]string{"2028-02-26": "before the first", "2208-01-01": "limit", "tomorrow": "YYYY-MM-DD"} {
+		options.Last = last
+		_, err := w.client().Backfill(w.ctx, p, options)
+		wantError(t, err, nil, want)
+	}
+}

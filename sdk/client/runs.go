@@ -1,0 +1,139 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// RunInfo is what the service holds of a run.
+type RunInfo struct {
+	ID string
+	// Pipeline and Env are as their labels spell them.
+	Pipeline, Env string
+	Date          string
+	// Params leaves out the values that were too long or private to be kept.
+	Params map[string]string
+	State  State
+	// Attempts is the number of the latest attempt.
+	Attempts int
+	// End is zero while something is under way.
+	Start, End time.Time
+	// Steps are every try of every step, oldest first.
+	Steps []Step
+	// Settings describe the compute of the latest try of each stage, once each.
+	Settings []string
+	// Cost covers all the attempts.
+	Cost Cost
+}
+
+// RunsOptions choose the runs to list.
+type RunsOptions struct {
+	// Pipeline is required. Env is the env's name, empty for runs with none.
+	Pipeline, Env string
+	// Limit is the most runs to return. The default is all.
+	Limit int
+}
+
+// Status returns what the service holds of a run, whichever process started it.
+func (c *Client) Status(ctx context.Context, run string) (RunInfo, error) {
+	launches, err := c.findRun(ctx, run)
+	if err != nil {
+		return RunInfo{}, err
+	}
+	return c.summarize(run, launches), nil
+}
+
+// Runs lists a pipeline's runs, the one that last started something first. A
+// run is seen for as long as the service keeps its batches, jobs or operations.
+func (c *Client) Runs(ctx context.Context, options RunsOptions) ([]RunInfo, error) {
+	if options.Pipeline == "" {
+		return nil, errors.New("runs are listed by pipeline, and none was named")
+	}
+	env := labelValue(options.Env)
+	labels := withLabels(nil, map[string]string{labelPipeline: labelValue(options.Pipeline), labelEnv: env})
+	batches, err := c.listBatches(ctx, filter(labels, true))
+	if err != nil {
+		return nil, err
+	}
+	traces, err := c.traces(ctx, labels)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]time.Time{}
+	saw := func(labels map[string]string, at time.Time) {
+		if run := labels[labelRun]; run != "" && labels[labelEnv] == env {
+			seen[run] = later(seen[run], at)
+		}
+	}
+	for _, batch := range batches {
+		saw(batch.GetLabels(), moment(batch.GetCreateTime()))
+	}
+	for _, t := range traces {
+		saw(t.labels, t.seen)
+	}
+	ids := slices.SortedFunc(maps.Keys(seen), func(a, b string) int { return cmp.Or(seen[b].Compare(seen[a]), strings.Compare(a, b)) })
+	if options.Limit > 0 {
+		ids = ids[:min(len(ids), options.Limit)]
+	}
+	runs := make([]RunInfo, len(ids))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, id := range ids {
+		group.Go(func() (err error) {
+			runs[i], err = c.Status(ctx, id)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// summarize takes a run's launches, oldest first.
+func (c *Client) summarize(run string, launches []*launch) RunInfo {
+	labels := latestLabels(launches)
+	kept, _ := unpack(labels)
+	info := RunInfo{
+		ID: run, Pipeline: labels[labelPipeline], Env: labels[labelEnv], Date: labels[labelDate], Params: kept.params(),
+		Attempts: launches[len(launches)-1].attempt(), Start: launches[0].start,
+	}
+	succeeded, latest, settings := map[string]bool{}, map[State]bool{}, map[string]string{}
+	for _, l := range launches {
+		info.Steps, info.End = append(info.Steps, l.steps...), later(info.End, l.end)
+		for _, step := range l.steps {
+			if step.State == Succeeded {
+				succeeded[step.Name] = true
+			}
+		}
+		if l.state.active() || l.attempt() == info.Attempts {
+			latest[l.state] = true
+		}
+		settings[l.labels[labelStage]] = l.settings()
+		info.Cost = info.Cost.plus(c.cost(l))
+	}
+	info.Settings = slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(settings))), func(s string) bool { return s == "" })
+	// All that was started may have succeeded while more was still to start.
+	whole, err := strconv.Atoi(kept[stepsKey])
+	switch {
+	case latest[Pending] || latest[Running]:
+		info.State, info.End = Running, time.Time{}
+	case !latest[Failed] && err == nil && len(succeeded) >= whole:
+		info.State = Succeeded
+	case latest[Cancelled]:
+		info.State = Cancelled
+	case latest[Failed]:
+		info.State = Failed
+	default:
+		info.State = Unfinished
+	}
+	return info
+}

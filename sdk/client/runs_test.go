@@ -1,0 +1,124 @@
+package client_test
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dpflow/dpflow/sdk/client"
+	"github.com/dpflow/dpflow/sdk/emulator"
+)
+
+func TestRunsAreListedWithTheirRealState(t *testing.T) {
+	w := newWorld(t, emulator.Options{PageSize: 2})
+	check(t, w.run(daily(), client.RunOptions{ID: "good"}))
+	prod := daily()
+	prod.Env.Name = "prod"
+	check(t, w.run(prod, client.RunOptions{ID: "in-prod"}))
+	w.Script("publish", failOnce...)
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "bad"}), "publish", "boom")
+	killed := w.client()
+	_, hold := w.startHeld(killed, daily(), client.RunOptions{ID: "orphan"}, "load")
+	check(t, killed.Close())
+	hold.Release()
+	w.Advance(0)
+	w.startHeld(w.client(), daily(), client.RunOptions{ID: "busy"}, "clean")
+
+	for options, want := range map[client.RunsOptions]string{
+		{Pipeline: "daily"}:              "busy:running orphan:unfinished bad:failed good:succeeded",
+		{Pipeline: "daily", Limit: 1}:    "busy:running",
+		{Pipeline: "daily", Env: "prod"}: "in-prod:succeeded",
+		{Pipeline: "weekly"}:             "",
+	} {
+		runs, err := w.client().Runs(w.ctx, options)
+		check(t, err)
+		var got []string
+		for _, run := range runs {
+			got = append(got, run.ID+":"+string(run.State))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%+v: got %v, want %s", options, got, want)
+		}
+	}
+}
+
+func TestCostAndSettings(t *testing.T) {
+	for step, want := range map[string]struct {
+		settings string
+		hourly   float64
+	}{
+		// 3 machines at 0.194, a fee of 0.12, and 1,500 GB at 0.04 a month.
+		"load": {"[2 x n2-standard-4]", 0.785},
+		// 12 DCUs at 0.06, and 1,200 GB at 0.04 a month.
+		"publish": {"[2-1000 executors of 4 cores and 11.9g]", 0.79},
+	} {
+		t.Run(step, func(t *testing.T) {
+			w := newWorld(t, emulator.Options{})
+			run, hold := w.startHeld(w.client(), daily(), client.RunOptions{ID: "r1", Only: []string{step}}, step)
+			w.Advance(2 * time.Hour)
+			hold.Release()
+			check(t, run.Wait(w.ctx))
+			info := w.wantState("r1", client.Succeeded)
+			if fmt.Sprint(info.Settings) != want.settings || math.Abs(info.Cost.Least-2*want.hourly) > 0.03 || info.Cost.Most != info.Cost.Least ||
+				info.Cost.Partial || info.End.Sub(info.Start).Round(time.Hour) != 2*time.Hour {
+				t.Errorf("got %+v", info)
+			}
+		})
+	}
+}
+
+func TestLogs(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	hold := new(emulator.Hold)
+	w.Script("extract", emulator.Outcome{Output: "read\n"})
+	w.Script("clean", emulator.Outcome{Failure: "boom", Output: "first try\n"}, emulator.Outcome{Hold: hold, Output: "second try\n", FinalOutput: "done\n"})
+	wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1"}), "clean", "boom")
+	run, err := w.client().Start(w.ctx, daily(), client.RunOptions{ID: "r1", Resume: true})
+	check(t, err)
+	w.await(hold.Reached())
+	var followed journal
+	check(t, w.client().Logs(w.ctx, "r1", client.LogOptions{Step: "clean", Follow: true}, func(event client.Event) {
+		followed.add(event)
+		hold.Release()
+	}))
+	if followed.String() != "clean| second try\nclean| done" {
+		t.Errorf("following gave:\n%s", &followed)
+	}
+	check(t, run.Wait(w.ctx))
+	for options, want := range map[client.LogOptions]string{
+		{}:                          "extract| read\nclean| second try\nclean| done\nstep load has no output (succeeded)\nstep publish has no output (succeeded)",
+		{Step: "clean", Attempt: 1}: "clean| first try",
+	} {
+		var got journal
+		if check(t, w.client().Logs(w.ctx, "r1", options, got.add)); got.String() != want {
+			t.Errorf("%+v gave:\n%s", options, &got)
+		}
+	}
+	wantError(t, w.client().Logs(w.ctx, "r1", client.LogOptions{Step: "claen"}, nil), nil, `Did you mean "clean"?`)
+}
+
+func TestObjectsAreListedAndStreamed(t *testing.T) {
+	w := newWorld(t, emulator.Options{PageSize: 1, Token: "sesame"})
+	for _, name := range []string{"logs/a 1", "logs/b#2", "other"} {
+		check(t, w.PutObject("gs://lake/"+name, []byte(name)))
+	}
+	w.Inject("GetObject", emulator.Unavailable)
+	for _, c := range []*client.Client{w.client(), w.connect(client.Options{ClientOptions: w.ClientOptions()})} {
+		objects, err := c.Objects(w.ctx, "gs://lake/logs/")
+		if got := fmt.Sprint(objects, err); got != "[{gs://lake/logs/a 1 8} {gs://lake/logs/b#2 8}] <nil>" {
+			t.Fatalf("got %s", got)
+		}
+		body, err := c.Open(w.ctx, objects[1].URI)
+		check(t, err)
+		content, err := io.ReadAll(body)
+		if check(t, body.Close()); err != nil || string(content) != "logs/b#2" {
+			t.Errorf("got %q, %v", content, err)
+		}
+		_, err = c.Open(w.ctx, "gs://lake/missing")
+		wantError(t, err, fs.ErrNotExist, "gs://lake/missing")
+	}
+}

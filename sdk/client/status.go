@@ -1,0 +1,113 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dpflow/dpflow/internal/diagnose"
+)
+
+// State is how far a step or a run has come.
+type State string
+
+// The states of steps and runs.
+const (
+	// Pending work has been sent, and waits for machines or for other steps.
+	Pending   State = "pending"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+	// Skipped is a step that did not run: it was left out, or what it follows
+	// did not succeed.
+	Skipped State = "skipped"
+	// Unfinished is a run with steps still to start and nothing under way: it
+	// is between two stages, or the process that ran it has gone.
+	Unfinished State = "unfinished"
+)
+
+func (s State) active() bool { return s == Pending || s == Running }
+
+// Step is one try of one step.
+type Step struct {
+	// Name is the step's id.
+	Name  string
+	State State
+	// Attempt counts the run's tries from 1.
+	Attempt int
+	// Start and End are zero where the service has not given them.
+	Start, End time.Time
+	// Message is the service's account of a failure.
+	Message string
+	// LogURI is the gs:// prefix of the driver's output.
+	LogURI string
+}
+
+// EventKind says which fields of an Event are set.
+type EventKind int
+
+// The kinds of event.
+const (
+	// StepChanged sets Step.
+	StepChanged EventKind = iota + 1
+	// Output sets Step.Name, and Text to one line of its driver's output.
+	Output
+	// Notice sets Text to news of the run: an upload, a cluster, a retry, a
+	// warning, or a service that does not answer.
+	Notice
+)
+
+// Event is a piece of a run's progress.
+type Event struct {
+	Kind EventKind
+	// Run is the run's id.
+	Run  string
+	Step Step
+	Text string
+}
+
+var (
+	// ErrCancelled is matched by the error of a run that was cancelled.
+	ErrCancelled = errors.New("cancelled")
+	// ErrNoRun is matched when the service holds nothing of a run.
+	ErrNoRun = errors.New("no such run")
+	// ErrMismatch is matched when a run's id is in use with another pipeline,
+	// env, date or params.
+	ErrMismatch = errors.New("cannot go on with other inputs")
+	// ErrDetached is matched when the client stopped following a run, because
+	// it was closed or its calls were refused. The work may be going on.
+	ErrDetached = errors.New("detached")
+)
+
+// StepError is the failure of a step.
+type StepError struct {
+	// Name is the step's id.
+	Name string
+	// Run is the run's id, and Attempt the try that failed.
+	Run     string
+	Attempt int
+	// Message is the service's account.
+	Message string
+	// LogURI is the gs:// prefix of the driver's output. It is empty if the
+	// step failed before it had a driver.
+	LogURI string
+	// Diagnosis is the root exception in that output and, for a known cause,
+	// the setting to change. It is zero if nothing was recognised.
+	Diagnosis Diagnosis
+}
+
+// Diagnosis is why a job failed. Its String method gives lines for people.
+type Diagnosis = diagnose.Diagnosis
+
+// Error names the step, the cause and where the output is.
+func (e *StepError) Error() string {
+	text := fmt.Sprintf("step %s failed: %s", e.Name, e.Message)
+	if e.Diagnosis.Exception != "" {
+		text += ": " + e.Diagnosis.Exception
+	}
+	if e.LogURI != "" {
+		text += " (output: " + e.LogURI + ")"
+	}
+	return text
+}

@@ -1,0 +1,211 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"github.com/google/uuid"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+)
+
+// refusal is the service's definite no to starting a stage.
+type refusal struct{ error }
+
+// submission is the starting of one stage in one attempt.
+type submission struct {
+	client *Client
+	labels map[string]string
+	// unsure is set once a request has ended in a way that leaves open whether
+	// the service acted on it.
+	unsure bool
+}
+
+// identity is the same for every process that starts this stage and attempt.
+func (s *submission) identity() map[string]string {
+	return map[string]string{labelRun: s.labels[labelRun], labelStage: s.labels[labelStage], labelAttempt: s.labels[labelAttempt]}
+}
+
+// submit starts a stage's remaining steps, or finds that they have been. It
+// returns no launch if the run is cancelled while the stage surely has not.
+func (r *Run) submit(ctx context.Context, stage *plan.Stage, labels map[string]string) (l *launch, err error) {
+	s := &submission{client: r.client, labels: labels}
+	steps := r.remaining(stage)
+	found := false
+	err = r.persist(ctx, func() error {
+		return retry(ctx, func() (err error) {
+			switch {
+			case closed(r.stop) && !s.unsure:
+			case stage.Batch != nil:
+				l, found, err = s.batch(ctx, stage)
+			default:
+				l, found, err = s.workflow(ctx, withSteps(stage.Template, steps))
+			}
+			return err
+		})
+	})
+	if refused, ok := errors.AsType[refusal](err); ok {
+		l = &launch{name: "refused " + filter(s.identity(), false), labels: labels, batch: stage.Batch}
+		for _, step := range steps {
+			l.steps = append(l.steps, Step{Name: step, State: Pending, Attempt: l.attempt()})
+		}
+		return l.ended("the service refused to start it: " + describe(refused.error)), nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting stage %s: %w", stage.ID, err)
+	}
+	if found && l.labels[labelInputs] != labels[labelInputs] {
+		return nil, mismatch(r.ID(), errors.New("another process has started it with another date or params"))
+	}
+	if found && !s.unsure && !l.state.active() {
+		r.mu.Lock()
+		r.inherited[l.name] = true
+		r.mu.Unlock()
+	}
+	return l, nil
+}
+
+// judge sorts the error of a request to start work.
+func (s *submission) judge(ctx context.Context, err error) error {
+	switch {
+	case transient(err):
+		s.unsure = s.unsure || code(err) != codes.ResourceExhausted
+		return err
+	case ctx.Err() != nil || code(err) == codes.Canceled || code(err) == codes.Unauthenticated:
+		return err
+	}
+	return refusal{err}
+}
+
+// describe returns the service's own words, without gRPC's framing.
+func describe(err error) string {
+	var reply interface{ GRPCStatus() *status.Status }
+	if errors.As(err, &reply) {
+		return reply.GRPCStatus().Message()
+	}
+	return err.Error()
+}
+
+// batchID is readable, within the service's 63 characters, and new for each
+// run, stage and attempt.
+func batchID(labels map[string]string) string {
+	suffix := "-" + digest(labels[labelRun], labels[labelStage]) + "-" + labels[labelAttempt]
+	return slug(slug(labels[labelStage], longestLabel-len(suffix))+suffix, longestLabel)
+}
+
+// batch creates the stage's batch. Its id makes that safe to repeat.
+func (s *submission) batch(ctx context.Context, stage *plan.Stage) (l *launch, found bool, err error) {
+	c, id := s.client, batchID(s.labels)
+	batch := proto.CloneOf(stage.Batch)
+	batch.Labels = withLabels(batch.GetLabels(), s.labels)
+	request, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	_, err = c.batches.CreateBatch(request, &dataprocpb.CreateBatchRequest{Parent: c.locationName(), BatchId: id, Batch: batch}, once())
+	batch.Name = c.locationName() + "/batches/" + id
+	switch {
+	case err == nil:
+		return batchLaunch(batch), false, nil
+	case code(err) != codes.AlreadyExists:
+		if err = s.judge(ctx, err); !s.unsure || transient(err) {
+			return nil, false, err
+		}
+	}
+	// A refusal says nothing of an earlier request whose reply was lost.
+	existing, readErr := read(ctx, c, c.batches.GetBatch, &dataprocpb.GetBatchRequest{Name: batch.GetName()})
+	switch {
+	case code(readErr) == codes.NotFound && code(err) != codes.AlreadyExists:
+		return nil, false, err
+	case readErr != nil:
+		return nil, false, readErr
+	case existing.GetLabels()[labelRun] != s.labels[labelRun]:
+		return nil, false, refusal{fmt.Errorf("batch %s exists, and is not of this run", id)}
+	}
+	return batchLaunch(existing), true, nil
+}
+
+// workflow instantiates a template inline. The request id stops a second
+// workflow only while the first is running, so each request is preceded by a
+// look for one that has ended.
+func (s *submission) workflow(ctx context.Context, template *dataprocpb.WorkflowTemplate) (l *launch, found bool, err error) {
+	c := s.client
+	traces, err := c.traces(ctx, s.identity())
+	if err != nil {
+		return nil, false, err
+	}
+	for id, t := range traces {
+		if t.labels == nil {
+			t.labels = s.labels
+		}
+		l, err = c.traced(ctx, id, t)
+		return l, true, err
+	}
+	template.Labels = withLabels(template.GetLabels(), s.labels)
+	request, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	started, err := c.templates.InstantiateInlineWorkflowTemplate(request, &dataprocpb.InstantiateInlineWorkflowTemplateRequest{
+		Parent: c.regionName(), Template: template,
+		RequestId: uuid.NewSHA1(uuid.NameSpaceURL, []byte(c.regionName()+"?"+filter(s.identity(), false))).String(),
+	}, once())
+	if code(err) == codes.AlreadyExists {
+		err = status.Error(codes.Unavailable, "the workflow is running, but cannot be found yet: "+describe(err))
+	}
+	if err != nil {
+		return nil, false, s.judge(ctx, err)
+	}
+	l = &launch{name: c.operationName(started.Name()), labels: s.labels, state: Pending}
+	if started.Done() {
+		l, err = c.readWorkflow(ctx, l, nil, false)
+		return l, true, err
+	}
+	for _, job := range template.GetJobs() {
+		l.steps = append(l.steps, Step{Name: job.GetStepId(), State: Pending, Attempt: l.attempt()})
+	}
+	return l, false, nil
+}
+
+// withSteps returns a copy of a template, ready to be sent inline, with only
+// the given steps. What followed a step that is left out follows that step's
+// prerequisites instead.
+func withSteps(template *dataprocpb.WorkflowTemplate, steps []string) *dataprocpb.WorkflowTemplate {
+	part := proto.CloneOf(template)
+	part.Name, part.Version = "", 0
+	if len(steps) == len(part.GetJobs()) {
+		return part
+	}
+	left := map[string]*dataprocpb.OrderedJob{}
+	for _, job := range part.GetJobs() {
+		left[job.GetStepId()] = job
+	}
+	for _, step := range steps {
+		delete(left, step)
+	}
+	rewired := map[*dataprocpb.OrderedJob]bool{}
+	var rewire func(job *dataprocpb.OrderedJob) []string
+	rewire = func(job *dataprocpb.OrderedJob) []string {
+		if !rewired[job] {
+			rewired[job] = true
+			var after []string
+			for _, step := range job.GetPrerequisiteStepIds() {
+				if left[step] == nil {
+					after = append(after, step)
+				} else {
+					after = append(after, rewire(left[step])...)
+				}
+			}
+			slices.Sort(after)
+			job.PrerequisiteStepIds = slices.Compact(after)
+		}
+		return job.GetPrerequisiteStepIds()
+	}
+	part.Jobs = slices.DeleteFunc(part.Jobs, func(job *dataprocpb.OrderedJob) bool { return left[job.GetStepId()] != nil })
+	for _, job := range part.GetJobs() {
+		rewire(job)
+	}
+	return part
+}
