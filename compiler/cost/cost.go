@@ -4,6 +4,7 @@ package cost
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dpflow/dpflow/internal/catalog"
@@ -102,6 +103,19 @@ func (c *Cost) unpriced(format string, args ...any) {
 	c.Unpriced = appendNew(c.Unpriced, fmt.Sprintf(format, args...))
 }
 
+// round drops the noise of floating point, which could tip a comparison with a
+// budget or a quota.
+func (c *Cost) round() {
+	c.HourlyMin, c.HourlyMax = round(c.HourlyMin), round(c.HourlyMax)
+	for name, amount := range c.Quota {
+		if c.Quota[name] = round(amount); amount == 0 {
+			delete(c.Quota, name)
+		}
+	}
+}
+
+func round(amount float64) float64 { return math.Round(amount*1e6) / 1e6 }
+
 func appendNew(list []string, item string) []string {
 	if slices.Contains(list, item) {
 		return list
@@ -126,14 +140,10 @@ func (m *meter) rate(item string) func(catalog.Price, bool) float64 {
 
 func (m *meter) finish() Cost {
 	m.HourlyMin, m.HourlyMax = m.least.total(), m.most.total()
+	m.round()
 	for p := range partCount {
 		if m.least[p] > 0 || m.most[p] > 0 {
-			m.Parts = append(m.Parts, Part{p.String(), m.least[p], m.most[p]})
-		}
-	}
-	for name, amount := range m.Quota {
-		if amount == 0 {
-			delete(m.Quota, name)
+			m.Parts = append(m.Parts, Part{p.String(), round(m.least[p]), round(m.most[p])})
 		}
 	}
 	return m.Cost

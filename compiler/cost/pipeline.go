@@ -48,6 +48,7 @@ func Estimate(p *plan.Plan, pipeline *plan.Pipeline) Pipeline {
 			e.Quota[name] += amount
 		}
 	}
+	e.round()
 	e.gatherNotes()
 	e.WorstCase = worstCase(e.Stages, e.Attempts)
 	return e
@@ -127,5 +128,5 @@ func worstCase(stages []Stage, attempts int) *float64 {
 		}
 		usd += *stages[i].WorstCase
 	}
-	return new(usd * float64(attempts))
+	return new(round(usd * float64(attempts)))
 }

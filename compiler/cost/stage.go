@@ -64,7 +64,7 @@ func OfStage(p *plan.Plan, stage *plan.Stage) Stage {
 	}
 	s.noteParams(stage.Bindings)
 	if s.Timeout > 0 {
-		s.WorstCase = new(s.HourlyMax * s.Timeout.Hours())
+		s.WorstCase = new(round(s.HourlyMax * s.Timeout.Hours()))
 	}
 	return s
 }
