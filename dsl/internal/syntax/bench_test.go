@@ -36,8 +36,8 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 	run("scan", func() { Parse("a.dpf", src) })
-	run("bodies", func() { findings(Parse("a.dpf", src)) })
-	run("prefetched", func() { Parse("a.dpf", src).errors() })
+	run("bodies", func() { _ = findings(Parse("a.dpf", src)) })
+	run("prefetched", func() { _ = Parse("a.dpf", src).errors() })
 	run("hclsyntax", func() { _, _ = hclsyntax.ParseConfig(src, "a.dpf", hcl.InitialPos) })
 	run("format", func() { _, _ = Parse("a.dpf", src).Format() })
 }

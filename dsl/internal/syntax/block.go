@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -72,15 +73,17 @@ func (c *cursor) header(it item) (kind string, kindRange hcl.Range, labels []str
 }
 
 func labelText(source []byte) string {
-	if source[0] == '"' {
-		source = source[1 : len(source)-1]
-	}
 	if !bytes.ContainsAny(source, `\$%`) {
-		return string(source)
+		return string(bytes.Trim(source, `"`))
 	}
-	// The scan has reported any bad escape.
-	text, _ := hclsyntax.ParseStringLiteralToken(hclsyntax.Token{Type: hclsyntax.TokenQuotedLit, Bytes: source})
-	return text
+	var text strings.Builder
+	tokens, _ := hclsyntax.LexExpression(source, "", hcl.InitialPos)
+	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenQuotedLit {
+			text.WriteString(unescape(token.Bytes))
+		}
+	}
+	return text.String()
 }
 
 // Body parses the block once, and is safe for concurrent use.
@@ -152,7 +155,7 @@ func (b *builder) items(items []item) *hclsyntax.Body {
 }
 
 func (b *builder) attribute(it item, into hclsyntax.Attributes) {
-	if len(b.found) > maxErrors {
+	if len(b.found) >= b.file.errorsPerPiece {
 		return
 	}
 	text := b.file.Text

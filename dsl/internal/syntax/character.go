@@ -65,7 +65,7 @@ func (s *scanner) oddSpace() bool {
 		at.end += size
 	}
 	s.at = at.end
-	d := finding{rule: ruleEncoding, at: at, message: describe(r) + " is not allowed outside a string", group: group{kind: string(r)},
+	d := finding{rule: ruleEncoding, at: at, message: describe(r) + " is not allowed outside a string", group: group{string(r), wholeFile},
 		help: "It often comes with text copied from a web page or a document. Use only plain spaces and tabs.", fix: plainSpace(r, at)}
 	d.fix.certain = true
 	s.report(d)
@@ -87,6 +87,10 @@ func (s *scanner) strayCharacter(b *bracket) bool {
 		return len(d.fix.edits) > 0
 	case r == '&', r == '|':
 		d.help, d.fix = fmt.Sprintf("The logical operator is %c%[1]c.", r), insert("Double it", s.at, string(r))
+	case r == '@':
+		if word, ok := bareWord(s.text, span{s.line.first, len(s.text)}, s.at); ok {
+			d = needsQuotes(s.text, word)
+		}
 	case r == ';':
 		d.help, d.fix = "Separate items with commas.", replace("Use a comma", d.at, ",")
 	case s.sees("${"):
@@ -158,24 +162,31 @@ func (s *scanner) characterInString(t *literal) {
 		}
 		d.help = "A program will take it for part of the value, not for a quote. Write a straight quote, or none."
 	default:
-		d.help, d.fix = "It cannot be seen, but makes the text differ from what it appears to be. If it is meant, write it as an escape: "+fmt.Sprintf(`"\u%04x".`, r), plainSpace(r, at)
+		d.help, d.fix = "It cannot be seen, but makes the text differ from what it appears to be. If it is meant, write it as "+fmt.Sprintf(`\u%04x in a quoted string.`, r), plainSpace(r, at)
 	}
 	s.report(d)
 }
 
 // checkNormalised warns of text that cty will change to Unicode's form NFC.
 func (s *scanner) checkNormalised(t *literal) {
-	text := s.text[t.opener.end:s.at]
-	if t.kind == label || norm.NFC.IsNormal(text) {
+	whole := span{t.opener.end, s.at}
+	text := s.source(whole)
+	escaped := len(t.backslashes) > 0 && norm.NFC.IsNormalString(text)
+	if escaped {
+		text = unescape(s.text[whole.start:whole.end])
+	}
+	if t.kind == label || norm.NFC.IsNormalString(text) {
 		return
 	}
 	for at := 0; at < len(text); {
-		cluster := text[at : at+norm.NFC.NextBoundary(text[at:], true)]
-		if composed := norm.NFC.Bytes(cluster); !bytes.Equal(composed, cluster) {
-			start := t.opener.end + at
-			s.report(finding{rule: ruleNormalised, at: span{start, start + len(cluster)},
-				message: fmt.Sprintf("%+q in this string is sent as %+q", excerpt(cluster), excerpt(composed)),
-				help:    "Strings are normalised to Unicode NFC. The text looks the same, but it will not name a file or object that has the other spelling. Rename such a file, or retype the text."})
+		cluster := text[at : at+norm.NFC.NextBoundaryInString(text[at:], true)]
+		if composed := norm.NFC.String(cluster); composed != cluster {
+			d := finding{rule: ruleNormalised, at: whole, message: fmt.Sprintf("%+q in this string is sent as %+q", cluster, composed),
+				help: "Strings are normalised to Unicode NFC. The text looks the same, but it will not name a file or object that has the other spelling. Rename such a file, or retype the text."}
+			if !escaped {
+				d.at = span{whole.start + at, whole.start + at + len(cluster)}
+			}
+			s.report(d)
 			return
 		}
 		at += len(cluster)

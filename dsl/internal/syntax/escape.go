@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/dpflow/dpflow/internal/paramtext"
 )
 
@@ -20,6 +22,7 @@ func (s *scanner) escape(t *literal) {
 	}
 	t.backslashes = append(t.backslashes, start)
 	r, end := escapedRune(s.text, start)
+	t.nonASCII = t.nonASCII || r >= utf8.RuneSelf
 	switch {
 	case end == start && t.badEscape.end == 0:
 		t.badEscape = span{start, s.at}
@@ -38,6 +41,13 @@ func escapedRune(text []byte, start int) (r rune, end int) {
 		}
 	}
 	return 0, start
+}
+
+// unescape returns the text that source, from between quotes, stands for. The
+// scan reports any escape that is not valid.
+func unescape(source []byte) string {
+	text, _ := hclsyntax.ParseStringLiteralToken(hclsyntax.Token{Type: hclsyntax.TokenQuotedLit, Bytes: source})
+	return text
 }
 
 // checkEscapes reports backslashes that were meant as text.

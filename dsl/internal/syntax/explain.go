@@ -45,13 +45,18 @@ func explain(text []byte, value span, diags hcl.Diagnostics) finding {
 		}
 		if c := byteAt(text, at.start); c == '=' || c == ':' {
 			d.message, d.help, d.fix = "unexpected "+found, `Keys and values belong in a map, one pair to a line or with commas between: { "key" = "value" }.`, fix{}
+			if first.Summary == "Missing argument separator" {
+				d.help = "A function takes its arguments in order, without names."
+			}
 		}
 	case "Extra characters after expression":
-		d.message, d.help = fmt.Sprintf("unexpected %s after the value", found), `An attribute has one value, which ends with its line. Text goes in quotes, with \" for a quote inside it; several values go in a list.`
+		d.message, d.help = "expected the value to end, found "+found, `An attribute has one value, which ends with its line. Text goes in quotes, with \" for a quote inside it; several values go in a list.`
 		if shapeAt(text, at.start) != otherLine {
 			d.message, d.help = found+" needs a line of its own", "Write each attribute and block on its own line."
 		} else if byteAt(text, at.start) == '=' {
 			d.help = "To compare two values, write ==."
+		} else if word := string(text[at.start:at.end]); word == "and" || word == "or" || word == "if" || hasAt(text, value.start, "if ") {
+			d.help = "Write a && b for and, a || b for or, and condition ? a : b for if."
 		}
 	case "Invalid expression", "Missing expression":
 		d.message, d.help = "expected a value, found "+found, "Write a string, number, list, map or reference here. To go on in the next line, put the whole expression in parentheses."
@@ -65,6 +70,9 @@ func explain(text []byte, value span, diags hcl.Diagnostics) finding {
 	default:
 		r, size := utf8.DecodeRuneInString(first.Summary)
 		d.message, d.help = strings.ToLower(string(r))+first.Summary[size:], strings.Join(strings.Fields(first.Detail), " ")
+	}
+	if inside := text[value.start:at.start]; bytes.LastIndex(inside, []byte("${")) > bytes.LastIndexByte(inside, '}') {
+		d.help += " If the ${ is meant as text, for another program, write $${."
 	}
 	return d
 }
@@ -85,5 +93,5 @@ func bareWord(text []byte, value span, offset int) (span, bool) {
 	if word.start == offset {
 		return word, first == '/' || first == '.' && text[word.start+1] == '/' || isDigit(first) && bytes.Count(text[word.start:word.end], []byte(".")) > 1
 	}
-	return word, last != '.' && last != ':' && (isDigit(first) || isLetter(first) && word == value)
+	return word, last != '.' && last != ':' && (isDigit(first) || isLetter(first) && (word == value || text[offset] == '@'))
 }

@@ -35,6 +35,8 @@ type File struct {
 	index  func() *lineIndex
 	// padding is about how many spaces formatting would put in.
 	padding int64
+	// errorsPerPiece is how many bad values of one piece are reported.
+	errorsPerPiece int
 }
 
 // Parse scans a .dpf file and cuts it into blocks, whose bodies are parsed on

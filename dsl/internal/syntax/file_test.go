@@ -96,6 +96,13 @@ func TestRepeatedMistakesEnd(t *testing.T) {
 	}
 }
 
+func TestBadValuesAreBoundedAcrossBlocks(t *testing.T) {
+	f := Parse("a", []byte(strings.Repeat("a {\n"+strings.Repeat("b = 1 1\n", 20)+"}\n", maxFindings/10)))
+	if body := f.Blocks[0].Body(); len(body.Diagnostics) != 10 || !body.Damaged {
+		t.Errorf("got %d findings", len(body.Diagnostics))
+	}
+}
+
 func text(t *testing.T, f *File, expr hclsyntax.Expression) string {
 	t.Helper()
 	if expr == nil {

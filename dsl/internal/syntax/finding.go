@@ -36,8 +36,10 @@ type finding struct {
 
 type group struct {
 	kind  string
-	scope int
+	scope int // the offset of what holds them, or wholeFile
 }
+
+const wholeFile = -1
 
 type fix struct {
 	title   string
@@ -92,6 +94,7 @@ func (f *File) diagnostic(d finding) model.Diagnostic {
 // returns false if the file is past a limit, which is then the only finding.
 func (f *File) collect(s *scanner) bool {
 	f.Incomplete, f.padding = s.lost || s.halted, s.padding.total()
+	f.errorsPerPiece = max(1, min(maxErrors, maxFindings/max(1, s.pieces)))
 	if s.refused {
 		f.Diagnostics = model.Diagnostics{f.diagnostic(s.found[len(s.found)-1])}
 		return false
@@ -115,10 +118,11 @@ func (f *File) collect(s *scanner) bool {
 	}
 	for _, d := range distinct {
 		list := &f.Diagnostics
-		if d.piece != nil {
+		if d.piece != nil && d.group.scope != wholeFile {
 			list = &d.piece.found
 		}
 		*list = append(*list, f.diagnostic(*d))
 	}
+	f.Diagnostics = f.Diagnostics.Sorted()
 	return true
 }

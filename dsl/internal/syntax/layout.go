@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -108,7 +109,7 @@ func (s *scanner) supplyBrace(header span, labels int) bool {
 // skipNonItem reports text that is neither an attribute nor a block, unless
 // that has been done, and skips it. name is the identifier that starts it.
 func (s *scanner) skipNonItem(start line, name span) bool {
-	if s.halted {
+	if s.halted || s.mergeConflict() {
 		return false
 	}
 	if len(s.found) == 0 || s.found[len(s.found)-1].at.start < name.start || s.found[len(s.found)-1].rule != "" {
@@ -118,6 +119,28 @@ func (s *scanner) skipNonItem(start line, name span) bool {
 	s.lost = s.lost || s.depth == 0 || bytes.HasPrefix(rest, []byte("job")) || bytes.HasSuffix(rest, []byte("{"))
 	s.resume(start)
 	return false
+}
+
+// mergeConflict ends the scan at Git's marker, after which text comes twice.
+func (s *scanner) mergeConflict() bool {
+	if s.sees("<<<<<<< ") {
+		s.halt(finding{at: span{s.at, lineEnd(s.text, s.at)}, message: "the file has an unresolved merge conflict",
+			help: "Keep one side, and remove the <<<<<<<, ======= and >>>>>>> lines."})
+	}
+	return s.halted
+}
+
+func brokenLine(operator span) finding {
+	return finding{at: operator, message: "a value ends with its line, so this operator lacks an operand",
+		help: "To go on in the next line, put the whole expression in parentheses."}
+}
+
+// makeMap turns the current block, if it could have been meant as one, into a map.
+func (s *scanner) makeMap() fix {
+	if s.depth < 2 || s.parent.header.end != s.parent.header.start+len(s.parent.kind) {
+		return fix{}
+	}
+	return insert(fmt.Sprintf("Make %s a map", excerpt(s.parent.kind)), s.parent.header.end, " =")
 }
 
 func (s *scanner) nonItem(name span) finding {
@@ -135,15 +158,22 @@ func (s *scanner) nonItem(name span) finding {
 			d.fix = replace("Remove the quotes", d.at, s.source(span{next + 1, end}))
 		} else {
 			d.help += ` Quoted keys belong in a map, which has an = before its brace: properties = { "key" = "value" }.`
+			d.fix = s.makeMap()
 		}
 		return d
 	case name.start == name.end && s.sees("--"):
 		return finding{at: span{s.at, s.at + 2}, message: "-- does not start a comment", help: "Start a comment with #.",
 			fix: replace("Use #", span{s.at, s.at + 2}, "#")}
+	case name.start == name.end && strings.ContainsRune("+?:&|", r):
+		// The attribute above is only the start of what was meant.
+		if last := len(s.stack) - 1; last >= 0 && s.depth > 0 && s.stack[last].block == nil && s.stack[last].name.start >= s.parent.opener.end {
+			s.stack = s.stack[:last]
+		}
+		return brokenLine(s.here())
 	case name.start == name.end:
 		return finding{at: s.here(), message: "expected an attribute or a block, found " + describe(r), help: usual}
 	case word.end > name.end && byteAt(s.text, skipBlanks(s.text, word.end)) == '=':
-		return finding{at: word, message: fmt.Sprintf("%s cannot be the name of an attribute", s.excerpt(word)),
+		return finding{at: word, fix: s.makeMap(), message: fmt.Sprintf("%s cannot be the name of an attribute", s.excerpt(word)),
 			help: fmt.Sprintf("A key such as this belongs in a map, in quotes: properties = { %q = ... }.", s.excerpt(word))}
 	case c == ':':
 		d := finding{at: span{next, next + 1}, message: fmt.Sprintf("%q is followed by a colon, not by =", text), help: usual}

@@ -15,7 +15,7 @@ const (
 	maxPieces      = 1_000_000
 	maxItems       = 5_000_000
 	maxErrors      = 10_000
-	maxWarnings    = 100_000
+	maxFindings    = 100_000
 	// The parser joins the parts of a string one by one, copying each time.
 	maxStringWork = 4_000_000_000
 	// Printing a number takes time that grows with its digits and exponent.

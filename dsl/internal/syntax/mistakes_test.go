@@ -69,9 +69,16 @@ var mistakes = []mistake{
 	{text: `args = ["a" «"»b"]`, message: "expected a comma", fixed: `args = ["a", "b"]`},
 	{text: "args = [\n  \"a\"\n  «\"»b\"\n]", message: "expected a comma", fixed: "args = [\n  \"a\",\n  \"b\"\n]"},
 	{text: `args = ["a",«,» "b"]`, message: "expected a value", fixed: `args = ["a", "b"]`},
-	{text: `a = 1 +«»`, message: "expected a value"},
+	{text: `a = 1 *«»`, message: "expected a value"},
 	{text: `a = job.«»`, message: "name after the dot"},
 	{text: `labels = { "a"«,» "b" }`, message: "expected = after the key"},
+	{text: `a = 1« ».5`, message: "a space stands"},
+	{text: "a = 1 «+»\n  2", message: "ends with its line"},
+	{text: "a = b\n  «?» c\n  : d", message: "ends with its line"},
+	{text: "api = {\n  «b» {\n    c = 1\n  }\n}", message: "inside a value"},
+	{text: "q = «\"\"\"»\nselect 1\n\"\"\"", message: "triple quotes"},
+	{text: `a = «me@x.com»`, message: "needs quotes", fixed: `a = "me@x.com"`},
+	{text: "labels {\n  «\"»a.b\" = 1\n  \"c.d\" = 2\n}", message: "cannot start a line", fixed: "labels = {\n  \"a.b\" = 1\n  \"c.d\" = 2\n}"},
 	{text: `timeout = «3h»`, message: "needs quotes", fixed: `timeout = "3h"`},
 	{text: `image = «2.2.1»`, message: "needs quotes", fixed: `image = "2.2.1"`},
 	{text: `jars = [«gs://a/b.jar»]`, message: "needs quotes", fixed: `jars = ["gs://a/b.jar"]`},
@@ -104,6 +111,7 @@ var mistakes = []mistake{
 	{text: "main = \"a«\u200b».py\"", message: "zero-width", fixed: `main = "a.py"`, rule: ruleInvisible},
 	{text: `args = ["--name=«“»x”"]`, message: "curly", rule: ruleInvisible},
 	{text: "main = \"caf«e\u0301».py\"", message: `\u00e9`, rule: ruleNormalised},
+	{text: `main = "«cafe\u0301»"`, message: `\u00e9`, rule: ruleNormalised},
 }
 
 func applied(src string, fix model.Fix) string {
@@ -196,6 +204,7 @@ func TestRecoveryKeepsLaterBlocks(t *testing.T) {
 		{"pipeline «\"»p {\n  x = 1\n  job \"a\" \"b\" {\n  }\n  y = 2\n}\n", "never closed", 1, 0, true},
 		{"cluster «'d'» {\n  workers {\n  }\n}\n", "double quotes", 1, 0, true},
 		{"«region» = \"x\"\n", "outside any block", 1, 0, false},
+		{"locals {\n«<<<<<<< HEAD»\n  a = 1\n=======\n  a = 2\n>>>>>>> b\n}\n", "merge conflict", 1, 0, true},
 		{"«}»\n", "closes nothing", 1, 0, false},
 		{"locals {\n  a = 1\n  «/*» b\n}\n", "never closed", 1, 0, true},
 	} {

@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const spaceInNumber = "a space stands between a number and a dot"
+
 // number scans a number as HCL does, which lets it hold any number of dots.
 func (s *scanner) number() {
 	literal, plain := span{s.at, s.at}, true
@@ -25,6 +27,10 @@ func (s *scanner) number() {
 	}
 	s.at = literal.end
 	digits := s.text[literal.start:literal.end]
+	if dot := skipBlanks(s.text, s.at); dot > s.at && byteAt(s.text, dot) == '.' && !hasAt(s.text, dot, "...") {
+		// HCL reads an index, but formatting would join the two into one number.
+		s.report(finding{at: span{s.at, dot}, message: spaceInNumber, help: "Write a number without spaces, and an index in brackets, as in [0]."})
+	}
 	if before := byteAt(s.text, literal.start-1); before == '.' && plain && len(digits) < maxDigits/10 {
 		return // an index
 	}

@@ -3,6 +3,7 @@ package syntax
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dpflow/dpflow/model"
 )
@@ -96,7 +97,7 @@ func (s *scanner) topLevelItem() {
 func (s *scanner) item(parent *scope) bool {
 	s.countItem()
 	start := s.line
-	s.statement, s.outer = s.at, parent.line.indent()
+	s.statement, s.parent = s.at, parent
 	name := span{s.at, nameEnd(s.text, s.at)}
 	if name.end == name.start {
 		return s.skipNonItem(start, name)
@@ -138,8 +139,12 @@ func (s *scanner) attribute(parent *scope, name span, start line) bool {
 			s.resume(start)
 			return false
 		}
+	case s.peek(0) == '\n' && strings.ContainsRune("+?:&|", rune(s.text[it.value.end-1])):
+		s.report(brokenLine(span{it.value.end - 1, it.value.end}))
+		s.resume(start)
+		return false
 	case s.peek(0) == ',' && s.startsValue(skipBlanks(s.text, s.at+1)):
-		s.report(finding{at: s.here(), message: fmt.Sprintf("%q has several values but no brackets", s.excerpt(name)), help: `Write a list as ["a", "b"].`})
+		s.report(finding{at: s.here(), message: fmt.Sprintf("%q has several values but no brackets", s.excerpt(name)), help: `Write a list as ["a", "b"], and a number without commas.`})
 		s.resume(start)
 		return false
 	default:
@@ -181,7 +186,7 @@ func (s *scanner) labels() (labels []span, ok bool) {
 func (s *scanner) block(own, parent *scope, labels []span, start line) bool {
 	b := &outline{labels: labels}
 	it := item{name: span{own.header.start, own.header.start + len(own.kind)}, mark: s.at, block: b}
-	outer, tokens := s.piece, s.tokens
+	outer, tokens := s.piece, s.tokens-len(labels)
 	b.isPiece = !s.attributesOnly && (s.depth == 0 || s.depth == 1 && string(parent.kind) == "pipeline" && string(own.kind) == "job")
 	if b.isPiece {
 		s.countPiece(it.name)
@@ -210,11 +215,11 @@ func (s *scanner) block(own, parent *scope, labels []span, start line) bool {
 		it.value.end = s.endOfUnclosed(own, b.items)
 	}
 	s.stack = append(s.stack, it)
-	if closed && !parent.loose {
-		s.endItem(parent, start, s.at)
-	}
 	if b.isPiece {
 		b.damaged, s.piece, s.tokens = s.halted, outer, tokens
+	}
+	if closed && !parent.loose {
+		s.endItem(parent, start, s.at)
 	}
 	return true
 }

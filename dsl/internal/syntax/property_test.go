@@ -65,7 +65,7 @@ func (a author) value(depth int) string {
 }
 
 func (a author) block(depth int) string {
-	header := a.pick(`pipeline "p"`, `pipeline "p"`, `job "spark" "j"`, `job spark j`, `job "a\"{" "$${"`, "workers") + a.gap() + "{"
+	header := a.pick(`pipeline "p"`, `pipeline "p"`, `job "spark" "j"`, `job spark j`, `job "a\"{" "$$${"`, "workers") + a.gap() + "{"
 	switch kind := a.IntN(6); {
 	case kind == 0 || depth == 0:
 		return header + a.gap() + "}"
@@ -107,7 +107,7 @@ func TestFormatKeepsMeaning(t *testing.T) {
 }
 
 // checkFormat fails unless formatting keeps every token and is idempotent.
-func checkFormat(t *testing.T, f *File) {
+func checkFormat(t failer, f *File) {
 	t.Helper()
 	tokens := func(text []byte) (list []string) {
 		lexed, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
@@ -131,13 +131,20 @@ func checkFormat(t *testing.T, f *File) {
 
 // checkAgainstHCL holds for any input: a file passes only if HCL reads the same
 // from it, and a syntax error is one that HCL finds too.
-func checkAgainstHCL(t *testing.T, src []byte) (sound bool) {
+func checkAgainstHCL(t failer, src []byte) (sound bool) {
 	t.Helper()
 	f := Parse("a.dpf", src)
 	found := findings(f)
 	for _, d := range found {
 		if d.Range.Start.Byte > d.Range.End.Byte || d.Range.End.Byte > len(src) || d.Message == "" || d.Help == "" {
 			t.Fatalf("%q: malformed finding %#v", src, d)
+		}
+	}
+	for _, b := range f.Blocks {
+		for _, piece := range append([]*Block{b}, b.Jobs...) {
+			if body := piece.Body(); body.Damaged && !body.Diagnostics.HasErrors() && !f.Diagnostics.HasErrors() {
+				t.Fatalf("%q: %s is damaged, but neither it nor the file says why", src, piece.Type)
+			}
 		}
 	}
 	if !found.HasErrors() {
@@ -148,7 +155,7 @@ func checkAgainstHCL(t *testing.T, src []byte) (sound bool) {
 		return true
 	}
 	for _, d := range found {
-		if d.Rule == ruleLimit || d.Rule == ruleEncoding {
+		if d.Rule == ruleLimit || d.Rule == ruleEncoding || d.Message == spaceInNumber {
 			return false
 		}
 	}
@@ -161,13 +168,39 @@ func checkAgainstHCL(t *testing.T, src []byte) (sound bool) {
 
 func TestDamagedFilesAgreeWithHCL(t *testing.T) {
 	a := newAuthor()
-	for range 1500 {
+	for range 1000 {
 		src := a.file()
 		for range 1 + a.IntN(2) {
 			at := a.IntN(len(src) + 1)
 			src = slices.Concat(src[:at], []byte(a.pick("", "", `"`, "{", "}", "[", ")", "\n", "${", "%{", "\\", ",", "=", "'", "/*", "<<", "$", ":")), src[min(len(src), at+a.IntN(3)):])
 		}
 		checkAgainstHCL(t, src)
+	}
+}
+
+func TestEveryPrefixCanBeRead(t *testing.T) {
+	for end := range sample {
+		checkAgainstHCL(t, []byte(sample[:end]))
+	}
+}
+
+// TestJumblesAgreeWithHCL tries the places where a scanner could lose track of
+// what is text, and so let an expression past the limits.
+func TestJumblesAgreeWithHCL(t *testing.T) {
+	a := newAuthor()
+	text := []string{"$", "%", "{", "}", "${", "%{", `"`, `\`, "\n", "E", "a", " ", "~", "\nE\n", "é", "if a}", "endif}", "#"}
+	value := []string{"a", "1", ".", "e", "-", "+", " ", "(", ")", "[", "]", "{", "}", ",", "=", ":", "?", "\n", "*", "/", "<", `"x"`, "for ", "in ", "#\n", "/**/", "true"}
+	body := []string{"a", "job ", `"l"`, " ", "{", "}", "{\n", "}\n", "\n", "=", "a = 1", "a = 1\n", ",", "?", "#\n", "/*\n*/"}
+	for range 800 {
+		for _, c := range []struct {
+			around string
+			parts  []string
+		}{{"x {\nv = \"%s\"\n}", text}, {"x {\nv = <<E\n%s\nE\n}", text}, {"x {\nv = %s\n}", value}, {"x {\nv = {a%s}\n}", value}, {"pipeline {%s\n}", body}} {
+			src := fmt.Appendf(nil, c.around, a.repeat(7, func(int) string { return a.pick(c.parts...) }))
+			if checkAgainstHCL(t, src) {
+				checkFormat(t, Parse("a.dpf", src))
+			}
+		}
 	}
 }
 

@@ -124,12 +124,13 @@ func (s *scanner) resume(start line) {
 	next := s.nextLine(fault)
 	for ; next.first < len(s.text); next = s.nextLine(next.first) {
 		deeper := next.indent() - start.indent()
+		sibling := deeper == 0 || deeper < 0 && next.indent() > s.parent.line.indent()
 		found := shapeAt(s.text, next.first)
-		if found == labelledHeaderLine && !ownsBrace || found >= headerLine && deeper <= 0 || found == attributeLine && deeper == 0 {
+		if found == labelledHeaderLine && !ownsBrace || found >= headerLine && deeper <= 0 || found == attributeLine && sibling {
 			break
 		}
 		s.lost = s.lost || found == labelledHeaderLine
-		if s.text[next.first] == '}' && deeper <= 0 && next.indent() <= s.outer {
+		if s.text[next.first] == '}' && deeper <= 0 && next.indent() <= s.parent.line.indent() {
 			if deeper < 0 || !ownsBrace {
 				break
 			}
@@ -197,6 +198,12 @@ func (s *scanner) leavesBracket(b *bracket) bool {
 }
 
 func (s *scanner) unclosedBracket(b *bracket) {
+	if s.at == s.line.first && s.line.indent() > b.line.indent() && shapeAt(s.text, s.at) >= headerLine {
+		name := span{s.at, nameEnd(s.text, s.at)}
+		s.report(finding{at: name, message: fmt.Sprintf("the block %s is inside a value", s.excerpt(name)), related: b.opener, relatedNote: "the value starts here",
+			help: fmt.Sprintf("A list or map cannot hold blocks. In a map, write %s = { ... }. If the outer one is meant as a block, remove its =.", s.excerpt(name))})
+		return
+	}
 	opener, closer := s.source(b.opener), string(b.closer)
 	s.unbalanced = s.unbalanced || b.kind == object && !s.halted
 	d := finding{at: b.opener, message: fmt.Sprintf("this %s is never closed", opener), help: fmt.Sprintf("Add the %s that ends it.", closer)}

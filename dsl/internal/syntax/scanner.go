@@ -23,9 +23,9 @@ type scanner struct {
 	byLayout   bool
 	unbalanced bool
 	rescanned  int
-	// statement is where the current item starts, and outer is the indentation
-	// of the block that holds it.
-	statement, outer int
+	// statement is where the current item starts, and parent holds it.
+	statement int
+	parent    *scope
 	// runOn is where the first string of this line starts whose closing quote
 	// looks like the opening quote of another.
 	runOn int
@@ -91,7 +91,7 @@ func (s *scanner) report(d finding) {
 		// Working out an error may take a look at all of its line.
 		s.errors++
 		s.rescanned += lineEnd(s.text, min(s.at, len(s.text))) - s.line.start
-	case len(s.found) > maxWarnings:
+	case len(s.found) > maxFindings:
 		return
 	}
 	d.piece = s.piece

@@ -46,6 +46,9 @@ func (s *scanner) quotedIn(b *bracket, operators int) (int, bool) {
 }
 
 func (s *scanner) heredoc(operators int) (int, bool) {
+	if s.mergeConflict() {
+		return operators, false
+	}
 	start := s.at + len("<<")
 	if byteAt(s.text, start) == '-' {
 		start++
@@ -124,6 +127,9 @@ func skipOrdinary(text []byte, at int) int {
 
 // finish checks a string whose text ends here.
 func (s *scanner) finish(t *literal) {
+	if s.countString(t.opener, t.parts); s.halted {
+		return
+	}
 	if t.nonASCII {
 		s.checkNormalised(t)
 	}
@@ -133,22 +139,23 @@ func (s *scanner) finish(t *literal) {
 	if len(t.directives) > 0 {
 		s.unclosedDirective(t)
 	}
-	s.countString(t.opener, t.parts)
 }
 
 func (s *scanner) unclosedString(t *literal) {
+	const useHeredoc = `Use a heredoc: <<-EOT, then the lines, then EOT on a line of its own. Or stay on one line and write \n for each line break.`
 	switch rest := s.text[t.opener.end:min(s.at, len(s.text))]; {
 	case t.kind == heredoc:
 		s.report(finding{at: t.opener, message: fmt.Sprintf("the heredoc %s is never closed", s.excerpt(t.opener)),
 			help: fmt.Sprintf("End it with %s on a line of its own, with no comma, bracket or comment beside it.", excerpt(t.marker))})
 	case t.within != nil && t.within.inQuotes && !bytes.Contains(rest, []byte("}")):
 		s.unclosedBracket(t.within)
+	case hasAt(s.text, max(0, t.opener.start-2), `"""`):
+		s.report(finding{at: span{t.opener.start - 2, t.opener.end}, message: "triple quotes do not make a string of several lines", help: useHeredoc})
 	case s.runOn > 0:
 		s.report(finding{at: span{s.runOn, s.runOn + 1}, message: "this string is not closed where it should be",
 			help: `The line has an odd number of quotes. Add the missing ", or write \" for a quote that is part of the text.`})
 	case t.kind == quoted && s.closesBelow():
-		s.report(finding{at: t.opener, message: "a quoted string cannot run over several lines",
-			help: `Use a heredoc: <<-EOT, then the lines, then EOT on a line of its own. Or stay on one line and write \n for each line break.`})
+		s.report(finding{at: t.opener, message: "a quoted string cannot run over several lines", help: useHeredoc})
 	default:
 		d := finding{at: t.opener, message: "this string is never closed", help: `Add the " that ends it, on the same line.`}
 		if bytes.Contains(rest, []byte(`\"`)) {
