@@ -45,6 +45,7 @@ func TestFindings(t *testing.T) {
 		"healthy":              {small().stage(times(64, usual)...).write(500, 45_000*mb), ""},
 		"no tasks":             {small(), ""},
 		"slow first task":      {small().stage(append(times(7, work{time: 50, input: mb}), work{time: 4000, input: mb})...), ""},
+		"slow later task":      {small().stage(append(times(8, work{time: 50, input: mb}), work{time: 4000, input: mb})...), "skew:"},
 		"short last partition": {small().stage(usual, usual, work{time: 50, shuffle: mb}), ""},
 		"skew that costs little": {small().stage(times(64, usual)...).
 			stage(work{time: 10}, work{time: 10}, work{time: 400, shuffle: 9 * mb}), ""},

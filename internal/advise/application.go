@@ -90,7 +90,7 @@ func (a *application) endTask(e *eventlog.TaskEnd) {
 	a.totals.SpilledBytes += e.Metrics.DiskSpilled
 	a.totals.OutputBytes += e.Metrics.Output.Bytes
 	if s := a.open[e.StageKey]; s != nil {
-		s.add(&e.Metrics)
+		s.add(e)
 		if s.left > 0 {
 			s.left--
 			a.timeline.addTasks(-1)

@@ -48,11 +48,11 @@ func (l *fakeLog) stage(tasks ...work) *fakeLog {
 		start := l.now
 		for _, w := range wave {
 			l.now = max(l.now, start+w.time)
-			l.event("SparkListenerTaskEnd", `"Stage ID":%d,"Task End Reason":{"Reason":"Success"},"Task Info":{"Finish Time":%d},`+
+			l.event("SparkListenerTaskEnd", `"Stage ID":%d,"Task End Reason":{"Reason":"Success"},"Task Info":{"Launch Time":%d,"Finish Time":%d},`+
 				`"Task Metrics":{"Executor Run Time":%d,"JVM GC Time":%d,"Input Metrics":{"Bytes Read":%d},`+
-				`"Shuffle Read Metrics":{"Remote Bytes Read":%d},"Disk Bytes Spilled":%d,"Memory Bytes Spilled":%[7]d,`+
+				`"Shuffle Read Metrics":{"Remote Bytes Read":%d},"Disk Bytes Spilled":%d,"Memory Bytes Spilled":%[8]d,`+
 				`"Peak Execution Memory":104857600,"Output Metrics":{"Bytes Written":%d}}`,
-				l.stageID, start+w.time, w.time, w.gc, w.input, w.shuffle, w.spilled, w.output)
+				l.stageID, start, start+w.time, w.time, w.gc, w.input, w.shuffle, w.spilled, w.output)
 		}
 	}
 	return l.event("SparkListenerStageCompleted", `%s"Completion Time":%d}`, info, l.now)

@@ -18,11 +18,12 @@ func (s *stage) uneven() bool {
 }
 
 // skewDelay returns how long a skewed stage waited for its slowest task, and
-// else zero. Time alone must be far out, as a JVM's first tasks are slow.
+// else zero. Time alone must be far out, above all for a stage's first tasks,
+// which wait for the JVM and Python to warm up.
 func (s *stage) skewDelay() int64 {
 	delay := s.slowest.time - s.typical.time
 	byData := s.uneven() && delay >= max(250, s.typical.time/2)
-	byTime := s.done >= 4 && delay >= 10_000 && s.slowest.time >= skewFactor*s.typical.time
+	byTime := s.done >= 4 && (delay >= 10_000 || s.slowestWarm && delay >= 3000) && s.slowest.time >= skewFactor*s.typical.time
 	if byData || byTime {
 		return delay
 	}

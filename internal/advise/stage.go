@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -28,11 +29,16 @@ type stage struct {
 	spillers, diskSpilled, memorySpilled, memoryHeld int64
 
 	slowest, typical task
-	sample           []task
-	random           rand.PCG
+	// slowestWarm says that the slowest task started after another had finished.
+	slowestWarm bool
+	firstFinish int64
+	sample      []task
+	random      rand.PCG
 }
 
-func (s *stage) add(m *eventlog.TaskMetrics) {
+func (s *stage) add(e *eventlog.TaskEnd) {
+	m := &e.Metrics
+	s.firstFinish = cmp.Or(s.firstFinish, e.Info.Finished)
 	shuffled := m.ShuffleRead.Local + m.ShuffleRead.Remote
 	t := task{m.RunTime, m.Input.Bytes + shuffled, m.Input.Records + m.ShuffleRead.Records}
 	s.done++
@@ -51,7 +57,7 @@ func (s *stage) add(m *eventlog.TaskMetrics) {
 		s.memoryHeld += m.PeakMemory
 	}
 	if t.time >= s.slowest.time {
-		s.slowest = t
+		s.slowest, s.slowestWarm = t, e.Info.Launched >= s.firstFinish
 	}
 	if len(s.sample) < maxSample {
 		s.sample = append(s.sample, t)
