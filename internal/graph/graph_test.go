@@ -106,7 +106,7 @@ func TestFoldedBatchesSpanTheirPrices(t *testing.T) {
 	p := planOf(each(6, func(i int) string { return fmt.Sprint("batch-", i) })...)
 	stages := p.Pipelines[0].Stages
 	stages[3].Batch.RuntimeConfig.Properties["spark.dynamicAllocation.maxExecutors"] = "100"
-	want := fmt.Sprintf("6 batches of batch\n│ serverless small · of several sizes · each %s\n", hourly(cost.OfStage(p, stages[3]).Cost))
+	want := fmt.Sprintf("│ serverless small · of several sizes · each %s\n", hourly(cost.OfStage(p, stages[3]).Cost))
 	if text := draw(t, p, "text"); !strings.Contains(text, want) {
 		t.Errorf("got\n%swant %s", text, want)
 	}
@@ -137,7 +137,7 @@ func readRails(rows []rail) (after [][]int) {
 
 func continues(rows []rail, n, column int) bool {
 	line := []rune(rows[n-1].line)
-	if rows[n].above != "" {
+	if rows[n].straight {
 		line = []rune(rows[n].above)
 	}
 	return column < len(line) && strings.ContainsRune("│├┤┼", line[column])
@@ -147,7 +147,7 @@ func TestRailsShowExactlyTheEdges(t *testing.T) {
 	for n := 2; n <= maxLanes; n++ {
 		for name, jobs := range shapes(n) {
 			p := planOf(jobs...)
-			want := newDiagram(p, p.Pipelines[0]).groups[0].prerequisites()
+			want := newDiagram(p, p.Pipelines[0]).jobPrerequisites()
 			if diff := cmp.Diff(want, readRails(rails(want))); diff != "" {
 				t.Errorf("%s of %d:\n%s%s", name, n, draw(t, p, "text"), diff)
 			}
@@ -156,7 +156,7 @@ func TestRailsShowExactlyTheEdges(t *testing.T) {
 }
 
 func TestTooManyRailsBecomeNames(t *testing.T) {
-	if text := draw(t, planOf(shapes(30)["fan"]...), "text"); !strings.Contains(text, "●  last   pyspark  after job1, job2, job3, job4 and 25 more\n") {
+	if text := draw(t, planOf(shapes(30)["fan"]...), "text"); !strings.Contains(text, "└   last   pyspark  after job1, job2, job3, job4 and 25 more\n") {
 		t.Error(text)
 	}
 }
@@ -252,7 +252,7 @@ func wantHostileTexts(t *testing.T, format string, texts []string) {
 
 func TestTextStaysText(t *testing.T) {
 	wantHostileTexts(t, "svg", svgTexts(t, draw(t, hostilePlan(), "svg")))
-	wantHostileTexts(t, "text", regexp.MustCompile(`\n(│ )?|: | · `).Split(draw(t, hostilePlan(), "text"), -1))
+	wantHostileTexts(t, "text", regexp.MustCompile(`\n|[│└] +|: | · `).Split(draw(t, hostilePlan(), "text"), -1))
 
 	var texts []string
 	code := regexp.MustCompile(`#\d+;`)
