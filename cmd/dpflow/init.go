@@ -1,0 +1,41 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/internal/starter"
+)
+
+func init() { register(newInit) }
+
+func newInit(*shared) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a starter project that runs on this machine",
+		Long: `Writes a pipeline of two Python jobs and a SQL step, with sample data, dev and
+prod envs, golden files and a GitHub workflow. If one of its files exists
+already, it writes nothing.`,
+		Example: "  dpflow init && dpflow run --local\n  dpflow init sales",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := cmp.Or(append(args, ".")...)
+			names, err := starter.Write(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			for _, name := range names {
+				fmt.Fprintln(cmd.OutOrStdout(), filepath.Join(dir, name))
+			}
+			next := "Next"
+			if filepath.Clean(dir) != "." {
+				next += ", in " + dir
+			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "\n%s: dpflow run --local\n", next)
+			return nil
+		},
+	}
+}

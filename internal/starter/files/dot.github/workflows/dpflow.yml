@@ -1,0 +1,54 @@
+# Checks each pull request. README.md lists the variables that this needs.
+name: dpflow
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write # to sign in to Google Cloud for the plan
+    defaults:
+      run:
+        working-directory: project
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          path: project
+
+      - name: Find dpflow's source
+        if: vars.DPFLOW_REPOSITORY == ''
+        run: |
+          echo "::error::Set the variable DPFLOW_REPOSITORY to the owner/name of your copy of dpflow's source."
+          exit 1
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.DPFLOW_REPOSITORY }}
+          ref: ${{ vars.DPFLOW_REF }}
+          token: ${{ secrets.DPFLOW_REPOSITORY_TOKEN || github.token }}
+          path: dpflow
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: dpflow/go.mod
+          cache-dependency-path: dpflow/go.sum
+      - name: Build dpflow
+        working-directory: dpflow
+        run: go install ./cmd/dpflow
+
+      - run: dpflow fmt --check
+      - run: dpflow check --strict --format github
+      - run: dpflow test
+
+      # A pull request from a fork cannot sign in, so it gets no plan.
+      - id: google
+        if: vars.GCP_WORKLOAD_IDENTITY_PROVIDER != '' && github.event.pull_request.head.repo.full_name == github.repository
+        uses: google-github-actions/auth@v3
+        with:
+          workload_identity_provider: ${{ vars.GCP_WORKLOAD_IDENTITY_PROVIDER }}
+          service_account: ${{ vars.GCP_SERVICE_ACCOUNT }}
+      - if: steps.google.outcome == 'success'
+        run: dpflow plan pipeline.dpf --env prod
