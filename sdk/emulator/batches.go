@@ -47,6 +47,7 @@ func (s *Server) startBatch(b *batch) *operation {
 	op := s.newOperation(b.place, "BATCH", b.Labels, metadata)
 	b.Operation = op.name()
 	s.batches.add(b.key, b)
+	s.saveBatch(b)
 
 	execution := b.GetEnvironmentConfig().GetExecutionConfig()
 	ttl := execution.GetTtl().AsDuration()
@@ -60,15 +61,15 @@ func (s *Server) startBatch(b *batch) *operation {
 		s.endBatch(b, end)
 		s.clock.After(s.opts.Teardown, func() {
 			metadata.DoneTime = s.timestamp()
-			op.finish(b.Batch, end.failure())
+			s.finish(op, b.Batch, end.failure())
 		})
 	}
 	s.begin(&b.task, func() {
 		s.setBatchState(b, pb.Batch_RUNNING, "")
 		b.RuntimeInfo.OutputUri, b.RuntimeInfo.CurrentUsage = b.task.output.URI(), enrich.CurrentUsage(b.Batch)
 		b.RuntimeInfo.CurrentUsage.SnapshotTime = b.StateTime
-		spec := workload.OfBatch(b.Batch)
-		s.execute(&b.task, Job{ID: b.id, Step: cmp.Or(b.Labels[stepLabel], b.id), Kind: spec.Kind, Args: spec.Args, Labels: b.Labels})
+		s.saveBatch(b)
+		s.execute(&b.task, Job{ID: b.id, Step: cmp.Or(b.Labels[stepLabel], b.id), Labels: b.Labels}, workload.OfBatch(b.Batch))
 	})
 	return op
 }
@@ -88,6 +89,7 @@ func (s *Server) endBatch(b *batch, end ending) {
 		total.UpdateTime = b.StateTime
 		b.RuntimeInfo.ApproximateUsage, b.RuntimeInfo.CurrentUsage = total, nil
 	}
+	s.saveBatch(b)
 }
 
 type batchService struct {
@@ -158,5 +160,5 @@ func (s batchService) DeleteBatch(_ context.Context, request *pb.DeleteBatchRequ
 		return nil, status.Errorf(codes.FailedPrecondition, "batch %s is %s, and only one that has ended can be deleted", k.id, b.State)
 	}
 	s.batches.remove(k)
-	return &emptypb.Empty{}, nil
+	return &emptypb.Empty{}, s.forget(k, b.Batch)
 }

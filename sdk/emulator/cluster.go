@@ -39,7 +39,7 @@ func (s *Server) clusterOperation(c *cluster, kind string) (*operation, func(pro
 	return op, func(response proto.Message, failure *status.Status) {
 		metadata.StatusHistory = append(metadata.StatusHistory, metadata.Status)
 		metadata.Status = &pb.ClusterOperationStatus{State: pb.ClusterOperationStatus_DONE, StateStartTime: s.timestamp()}
-		op.finish(response, failure)
+		s.finish(op, response, failure)
 	}
 }
 

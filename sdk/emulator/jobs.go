@@ -47,13 +47,14 @@ func (s *Server) submit(c *cluster, wanted *pb.Job, id, step string, then func(e
 	}
 	s.setJobState(j, pb.JobStatus_PENDING, "")
 	s.jobs.add(j.key, j)
+	s.saveJob(j)
 	c.active[j] = true
 	s.begin(&j.task, func() {
 		s.setJobState(j, pb.JobStatus_SETUP_DONE, "")
 		s.setJobState(j, pb.JobStatus_RUNNING, "")
 		j.DriverOutputResourceUri = j.task.output.URI()
-		spec := workload.OfJob(j.Job, c.GetConfig())
-		s.execute(&j.task, Job{ID: id, Step: step, Kind: spec.Kind, Cluster: c.id, Args: spec.Args, Labels: j.GetLabels()})
+		s.saveJob(j)
+		s.execute(&j.task, Job{ID: id, Step: step, Cluster: c.id, Labels: j.GetLabels()}, workload.OfJob(j.Job, c.GetConfig()))
 	})
 	return j
 }
@@ -62,6 +63,7 @@ func (s *Server) endJob(j *job, end ending) {
 	states := map[State]pb.JobStatus_State{Succeeded: pb.JobStatus_DONE, Failed: pb.JobStatus_ERROR, Cancelled: pb.JobStatus_CANCELLED}
 	s.setJobState(j, states[end.state], end.message)
 	j.Done = true
+	s.saveJob(j)
 }
 
 func (s *Server) cancelJob(j *job, reason string) {
@@ -119,7 +121,7 @@ func (s jobService) submitAlone(request *pb.SubmitJobRequest) (*operation, error
 		op := s.newOperation(at, "SUBMIT", nil, metadata)
 		j := s.submit(c, wanted, id, cmp.Or(wanted.GetLabels()[stepLabel], id), func(end ending) {
 			metadata.Status = wanted.GetStatus()
-			op.finish(wanted, end.failure())
+			s.finish(op, wanted, end.failure())
 		})
 		metadata.Status, op.cancel = j.GetStatus(), func() { s.cancelJob(j, "the job was cancelled") }
 		return op, nil
@@ -175,6 +177,7 @@ func (s jobService) UpdateJob(_ context.Context, request *pb.UpdateJobRequest) (
 		return nil, status.Error(codes.InvalidArgument, "only the labels of a job can be updated")
 	}
 	j.Labels = request.GetJob().GetLabels()
+	s.saveJob(j)
 	return j.Job, nil
 }
 
@@ -199,5 +202,5 @@ func (s jobService) DeleteJob(_ context.Context, request *pb.DeleteJobRequest) (
 		return nil, status.Errorf(codes.FailedPrecondition, "job %s is active, so it cannot be deleted", j.id)
 	}
 	s.jobs.remove(j.key)
-	return &emptypb.Empty{}, nil
+	return &emptypb.Empty{}, s.forget(j.key, j.Job)
 }

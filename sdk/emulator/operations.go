@@ -43,6 +43,7 @@ type requestKey struct {
 func (s *Server) newOperation(at place, kind string, labels map[string]string, metadata proto.Message) *operation {
 	op := &operation{key: key{at, uuid.NewString()}, labels: enrich.Merge(labels, map[string]string{operationType: kind}), metadata: metadata}
 	s.operations.add(op.key, op)
+	s.saveOperation(op)
 	return op
 }
 
@@ -65,8 +66,9 @@ func (s *Server) once(method string, at place, requestID string, start func() (*
 }
 
 // finish ends the operation with a failure or, if that is nil, a response.
-func (op *operation) finish(response proto.Message, failure *status.Status) {
+func (s *Server) finish(op *operation, response proto.Message, failure *status.Status) {
 	op.done, op.cancel, op.response, op.failure = true, nil, proto.Clone(response), failure
+	s.saveOperation(op)
 }
 
 func (op *operation) name() string { return op.place.String() + "/operations/" + op.id }
@@ -153,6 +155,9 @@ func (s operationService) CancelOperation(_ context.Context, request *longrunnin
 
 func (s operationService) DeleteOperation(_ context.Context, request *longrunningpb.DeleteOperationRequest) (*emptypb.Empty, error) {
 	_, k, err := s.operations.named(request.GetName(), "operations")
+	if err != nil {
+		return nil, err
+	}
 	s.operations.remove(k)
-	return &emptypb.Empty{}, err
+	return &emptypb.Empty{}, s.forget(k, &longrunningpb.Operation{})
 }

@@ -92,7 +92,7 @@ func (s policyService) DeleteAutoscalingPolicy(_ context.Context, request *pb.De
 // checkPolicy refuses a reference to a policy that does not exist. The uri may
 // be empty. A laptop run has had no deploy, so on Spark every policy passes.
 func (s *Server) checkPolicy(at place, uri string) error {
-	if uri == "" {
+	if uri == "" || s.runner != nil {
 		return nil
 	}
 	_, err := s.policies.get(key{at, path.Base(uri)}, policyCollection)

@@ -3,13 +3,17 @@
 // Cloud Storage objects, over gRPC and REST on one loopback port.
 //
 // Jobs succeed at once, without running, unless a test scripts them (see
-// [Server.Script]). It follows Google's documents, and has not been compared
+// [Server.Script]) or [Options.Spark] has them executed. It follows Google's documents, and has not been compared
 // with the live service.
 package emulator
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -22,14 +26,26 @@ import (
 
 	"github.com/dpflow/dpflow/sdk/emulator/internal/clock"
 	"github.com/dpflow/dpflow/sdk/emulator/internal/gcs"
+	"github.com/dpflow/dpflow/sdk/emulator/internal/spark"
+	"github.com/dpflow/dpflow/sdk/emulator/internal/state"
 )
 
 // Options configure a Server. The zero value suits a test.
 type Options struct {
 	// Listen is a loopback host and port. The default is a free port.
 	Listen string
-	// Token, when set, must come with every request.
+	// Token, when set, must come with every request. With Spark, which runs
+	// code for whoever calls, the default is a random one.
 	Token string
+	// Spark, when set, executes jobs, and scripts have no effect on them.
+	Spark *Spark
+	// DataDir, when set, holds the objects: gs://b/x is its file b/x.
+	DataDir string
+	// StateDir keeps jobs, batches, operations, output, event logs and the
+	// catalog of tables for the next emulator. The default is DataDir/.state.
+	StateDir string
+	// Notes, when set, is told how Spark is sized, and of trouble with StateDir.
+	Notes io.Writer
 	// Quotas answers 429 to requests beyond the service's limits for a minute.
 	Quotas bool
 	// PageSize, when set, caps every page of a list, to exercise paging.
@@ -47,6 +63,13 @@ type Server struct {
 	objects gcs.Store
 	clock   *clock.Clock
 	traffic traffic
+	history *state.Folder
+	runner  *spark.Runner
+
+	// life ends with Close, which then waits for the processes.
+	life      context.Context
+	endLife   context.CancelFunc
+	processes sync.WaitGroup
 
 	// mu guards all below. Each API call and each event of the clock holds it
 	// from start to end, so each is one atomic step.
@@ -68,10 +91,18 @@ func Start(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Spark != nil {
+		opts.Token = cmp.Or(opts.Token, rand.Text())
+	}
 	s := &Server{opts: opts, address: listener.Addr().String(), objects: &gcs.Memory{}, requests: map[requestKey]*operation{}}
 	s.clock = clock.New(&s.mu)
 	s.traffic.counts, s.traffic.queued = map[string]int{}, map[string][]Fault{}
 	s.scripts.steps = map[string][]Outcome{}
+	s.life, s.endLife = context.WithCancel(context.Background())
+	if err := s.openFolders(); err != nil {
+		s.clock.Stop()
+		return nil, errors.Join(err, listener.Close())
+	}
 
 	rpc := grpc.NewServer(grpc.UnaryInterceptor(s.intercept), grpc.MaxRecvMsgSize(largestRequest))
 	pb.RegisterWorkflowTemplateServiceServer(rpc, templateService{Server: s})
@@ -108,7 +139,21 @@ func (s *Server) URL() string { return "http://" + s.address }
 // Close stops serving and ends whatever is running.
 func (s *Server) Close() error {
 	err := s.web.Close()
+	s.mu.Lock()
+	s.endLife()
+	s.mu.Unlock()
+	s.processes.Wait()
+	if s.runner != nil {
+		s.runner.Close()
+		s.clock.Advance(0)
+	}
 	s.clock.Stop()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.history != nil {
+		err, s.history = errors.Join(err, s.history.Close()), nil
+	}
 	return err
 }
 

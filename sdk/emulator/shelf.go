@@ -66,11 +66,14 @@ func (s *shelf[T]) has(k key) bool {
 	return ok
 }
 
-func (s *shelf[T]) add(k key, item T) {
+func (s *shelf[T]) add(k key, item T) { s.restore(k, s.serial+1, item) }
+
+// restore adds an item under a serial number above all that the shelf has.
+func (s *shelf[T]) restore(k key, serial int, item T) {
 	if s.byKey == nil {
 		s.byKey, s.byPlace = map[key]slot[T]{}, map[place][]slot[T]{}
 	}
-	s.serial++
+	s.serial = serial
 	s.byKey[k] = slot[T]{s.serial, item}
 	s.byPlace[k.place] = append(s.byPlace[k.place], s.byKey[k])
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dpflow/dpflow/sdk/emulator/internal/clock"
 	"github.com/dpflow/dpflow/sdk/emulator/internal/enrich"
 	"github.com/dpflow/dpflow/sdk/emulator/internal/gcs"
+	"github.com/dpflow/dpflow/sdk/emulator/internal/workload"
 )
 
 // task is work that takes time and can be interrupted: a job, a batch, or the
@@ -61,20 +62,25 @@ func (s *Server) end(t *task, end ending) {
 	t.ended(end)
 }
 
-// series returns the driver output of a job or batch.
+// series returns the driver output of a job or batch. With a StateDir it is
+// kept there, whichever bucket was asked for.
 func (s *Server) series(bucket, owner, id string) *gcs.Series {
-	if bucket == "" {
+	if bucket == "" || s.history != nil {
 		bucket = enrich.StagingBucket
 	}
 	return &gcs.Series{Store: s.objects, Bucket: bucket, Prefix: "google-cloud-dataproc-metainfo/" + owner + "/jobs/" + id + "/driveroutput"}
 }
 
 // execute starts a job or batch.
-func (s *Server) execute(t *task, record Job) {
-	record.State = Running
+func (s *Server) execute(t *task, record Job, spec workload.Spec) {
+	record.State, record.Kind, record.Args = Running, spec.Kind, spec.Args
 	t.record = &record
 	s.started = append(s.started, t.record)
-	s.play(t, s.scripts.outcomeOf(record.clone()))
+	if s.runner != nil {
+		s.runOnSpark(t, record.ID, spec)
+	} else {
+		s.play(t, s.scripts.outcomeOf(record.clone()))
+	}
 }
 
 // play acts out a scripted outcome. It lets go of the lock while it asks for

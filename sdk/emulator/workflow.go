@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"cmp"
-	"crypto/rand"
 	"strings"
 
 	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -27,7 +26,6 @@ type workflow struct {
 	metadata *pb.WorkflowMetadata
 	template *pb.WorkflowTemplate
 	labels   map[string]string
-	suffix   string
 	cluster  *cluster
 
 	// waiting counts, for each step, the prerequisites that have not completed.
@@ -40,7 +38,7 @@ type workflow struct {
 
 func (s *Server) startWorkflow(at place, template *pb.WorkflowTemplate, parameters map[string]string) *operation {
 	w := &workflow{
-		Server: s, template: template, suffix: "-" + strings.ToLower(rand.Text()[:13]),
+		Server: s, template: template,
 		followers: map[string][]int{}, running: map[int]*job{},
 		metadata: &pb.WorkflowMetadata{
 			Template: template.GetId(), Version: template.GetVersion(), Parameters: parameters,
@@ -67,7 +65,7 @@ func (s *Server) startWorkflow(at place, template *pb.WorkflowTemplate, paramete
 
 func (w *workflow) acquireCluster() {
 	if w.failure != nil {
-		w.finish()
+		w.conclude()
 		return
 	}
 	w.metadata.State = pb.WorkflowMetadata_RUNNING
@@ -80,7 +78,7 @@ func (w *workflow) acquireCluster() {
 	}
 	if err != nil {
 		w.failure = status.Convert(err)
-		w.finish()
+		w.conclude()
 		return
 	}
 	w.metadata.ClusterName, w.metadata.ClusterUuid = w.cluster.id, w.cluster.GetClusterUuid()
@@ -91,7 +89,7 @@ func (w *workflow) acquireCluster() {
 
 func (w *workflow) createManaged(managed *pb.ManagedCluster) error {
 	wanted := &pb.Cluster{
-		ClusterName: managed.GetClusterName() + w.suffix, Config: proto.CloneOf(managed.GetConfig()),
+		ClusterName: managed.GetClusterName() + w.op.suffix(), Config: proto.CloneOf(managed.GetConfig()),
 		Labels: enrich.Merge(w.labels, managed.GetLabels()),
 	}
 	c, op, err := w.createCluster(w.op.place, wanted, func(failure *status.Status) {
@@ -135,7 +133,7 @@ func (w *workflow) startStep(i int) {
 	step, node := w.template.GetJobs()[i], w.metadata.Graph.Nodes[i]
 	wanted := workload.Step(step)
 	wanted.Labels = enrich.Merge(w.labels, step.GetLabels(), map[string]string{"goog-dataproc-workflow-step-id": strings.ToLower(node.StepId)})
-	node.State, node.JobId = pb.WorkflowNode_RUNNING, node.StepId+w.suffix
+	node.State, node.JobId = pb.WorkflowNode_RUNNING, node.StepId+w.op.suffix()
 	w.running[i] = w.submit(w.cluster, wanted, node.JobId, node.StepId, func(end ending) { w.stepEnded(i, end) })
 }
 
@@ -184,17 +182,17 @@ func (w *workflow) endGraphIfIdle() {
 
 func (w *workflow) releaseCluster() {
 	if w.metadata.CreateCluster == nil {
-		w.finish()
+		w.conclude()
 		return
 	}
 	op := w.deleteCluster(w.cluster, func() {
 		w.metadata.DeleteCluster.Done = true
-		w.finish()
+		w.conclude()
 	})
 	w.metadata.DeleteCluster = &pb.ClusterOperation{OperationId: op.name()}
 }
 
-func (w *workflow) finish() {
+func (w *workflow) conclude() {
 	w.metadata.State, w.metadata.EndTime = pb.WorkflowMetadata_DONE, w.timestamp()
-	w.op.finish(&emptypb.Empty{}, w.failure)
+	w.finish(w.op, &emptypb.Empty{}, w.failure)
 }

@@ -22,8 +22,8 @@ type Spec struct {
 	Properties map[string]string
 	// Env is the driver's environment.
 	Env map[string]string
-	// LogLevel is the root logger's level, or empty.
-	LogLevel string
+	// LogLevels are the driver's, by package or "root".
+	LogLevels map[string]string
 }
 
 // OfJob returns the workload of a valid job on a cluster.
@@ -59,6 +59,7 @@ func read(owner proto.Message, oneof protoreflect.Name, prefixed map[string]stri
 	field, config := chosen(owner, oneof)
 	kind := strings.TrimSuffix(strings.TrimSuffix(string(field.Name()), "_job"), "_batch")
 	spec := Spec{Kind: strings.TrimPrefix(kind, "pyspark_"), Variables: map[string]string{}, Properties: withPrefix(prefixed, "spark:")}
+	spec.LogLevels = withPrefix(spec.Properties, "spark.log.level.")
 	for field, value := range config.Message().Range {
 		switch field.Name() {
 		case "main_python_file_uri", "main_jar_file_uri", "main_r_file_uri", "query_file_uri":
@@ -82,8 +83,8 @@ func read(owner proto.Message, oneof protoreflect.Name, prefixed map[string]stri
 		case "properties":
 			copyEntries(spec.Properties, value.Map())
 		case "logging_config":
-			if level := value.Message().Interface().(*pb.LoggingConfig).GetDriverLogLevels()["root"]; level != 0 {
-				spec.LogLevel = level.String()
+			for name, level := range value.Message().Interface().(*pb.LoggingConfig).GetDriverLogLevels() {
+				spec.LogLevels[name] = level.String()
 			}
 		}
 	}
