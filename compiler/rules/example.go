@@ -17,8 +17,6 @@ const (
 }
 ` + dailyOnCluster
 
-	besideCluster = "…\n" + dailyOnCluster
-
 	dailyOnCluster = `
 pipeline "daily" {
   runs_on = cluster.etl

@@ -149,21 +149,19 @@ func (f *finding) inKey() *finding {
 }
 
 // fix replaces the text with one that surely means what the author did.
-func (f *finding) fix(text string) *finding {
-	f.offer(text).edit.certain = true
-	return f
+func (f *finding) fix(text string) {
+	f.offer(text)
+	f.edit.certain = true
 }
 
 // offer proposes a text that the author has to agree to.
-func (f *finding) offer(text string) *finding {
+func (f *finding) offer(text string) {
 	f.edit = &edit{title: fmt.Sprintf("Write %q", text), text: quote(text)}
-	return f
 }
 
 // offerNumber proposes a number that the author has to agree to.
-func (f *finding) offerNumber(n int) *finding {
+func (f *finding) offerNumber(n int) {
 	f.edit = &edit{title: fmt.Sprint("Write ", n), text: fmt.Sprint(n)}
-	return f
 }
 
 // quote writes text so that YAML, JSON and HCL all read it back unchanged.

@@ -75,6 +75,7 @@ func topics() []topic {
 		{"Properties", []*Rule{&prefixMissing, &prefixUnknown, &prefixOnJob, &misspeltProperty, &propertyValue, &heapInOptions, &executorTooLarge, &executorMayNotFit, &executorCounts}},
 		{"Serverless", []*Rule{&batchCores, &batchMemory, &batchDisk, &batchGPU, &batchYARN, &batchContainer, &batchNoCap, &batchNoTTL, &batchFastShrink}},
 		{"Autoscaling", []*Rule{&policyBounds, &policyNeverGrows, &policyNeverShrinks, &policyNoDrain, &policyScalesPrimaries, &policyWeight, &policyFactor, &policyCount, &policyStreaming}},
+		{"Quota", []*Rule{&quotaExceeded, &quotaUnknown}},
 		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &windowsPath}},
 	}
 }

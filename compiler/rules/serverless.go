@@ -177,7 +177,7 @@ executors {
 			if n.GPU == "" {
 				return
 			}
-			if !(n.PremiumCompute && n.PremiumDisk) && !n.partial && !n.Runtime.AtLeast(4, 0) {
+			if (!n.PremiumCompute || !n.PremiumDisk) && !n.partial && !n.Runtime.AtLeast(4, 0) {
 				at := n.setting(shape.GPUType)
 				for _, name := range []string{n.keys.DiskTier, n.keys.ComputeTier} {
 					if n.setting(name).Is("standard") {

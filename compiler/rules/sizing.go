@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"strings"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -23,17 +24,28 @@ func (c *cluster) ownJob() *job {
 	return &job{field: c.field, Job: shape.OfJob(bare), cluster: c}
 }
 
-// repeatsCluster reports whether the job has no properties of its own, and the
-// running rule has judged the cluster's for such a job already.
-func (j *job) repeatsCluster() bool {
-	switch {
-	case len(j.Properties.Map) > 0:
-		return false
-	case j.cluster == nil || j.cluster.judged[j.rule]:
-		return true
+// verdict names the last job of a kind in which a rule found nothing new.
+type verdict struct {
+	rule          *Rule
+	kind          string
+	hasProperties bool
+}
+
+// judgeProperties runs a check that reads only the properties of the job and
+// its cluster, unless it has passed the same ones before. Most jobs share them.
+func (j *job) judgeProperties(check func()) {
+	if j.cluster == nil {
+		check()
+		return
 	}
-	j.cluster.judged[j.rule] = true
-	return false
+	key := verdict{j.rule, j.Kind, len(j.Properties.Map) > 0}
+	if passed, ok := j.cluster.passed[key]; ok && maps.Equal(passed, j.Properties.Map) {
+		return
+	}
+	before := len(j.findings)
+	if check(); len(j.findings) == before || !key.hasProperties {
+		j.cluster.passed[key] = j.Properties.Map
+	}
 }
 
 var executorTooLarge = Rule{
@@ -43,7 +55,7 @@ var executorTooLarge = Rule{
 	example: `
 -properties = { "spark.executor.memory" = "24g" }
 +properties = { "spark.executor.memory" = "5g" }`,
-	job:     func(j *job) { checkFit(j, true) },
+	job:     func(j *job) { j.judgeProperties(func() { checkFit(j, true) }) },
 	cluster: func(c *cluster) { checkFit(c.ownJob(), true) },
 }
 
@@ -54,7 +66,7 @@ var executorMayNotFit = Rule{
 	example: `
 -properties = { "spark.executor.memory" = "12g" }
 +properties = { "spark.executor.memory" = "11g" }`,
-	job:     func(j *job) { checkFit(j, false) },
+	job:     func(j *job) { j.judgeProperties(func() { checkFit(j, false) }) },
 	cluster: func(c *cluster) { checkFit(c.ownJob(), false) },
 }
 
@@ -91,7 +103,7 @@ func (c *cluster) measure() room {
 
 // checkFit reports what is certain not to fit, or else what may not.
 func checkFit(j *job, certain bool) {
-	if j == nil || j.cluster == nil || !j.cluster.room.known || j.repeatsCluster() {
+	if j == nil || j.cluster == nil || !j.cluster.room.known {
 		return
 	}
 	if !j.Spark() {

@@ -133,12 +133,11 @@ type cluster struct {
 	single bool
 	groups []*group
 	room   room
-	// judged holds the rules that have judged a job with no properties on it.
-	judged map[*Rule]bool
+	passed map[verdict]map[string]string
 }
 
 func newCluster(owner field, name string, api *dataprocpb.ClusterConfig) *cluster {
-	c := &cluster{field: owner.at("config"), owner: owner, name: name, api: api, judged: map[*Rule]bool{}}
+	c := &cluster{field: owner.at("config"), owner: owner, name: name, api: api, passed: map[verdict]map[string]string{}}
 	c.Cluster = shape.OfCluster(api, owner.plan.Policy(api.GetAutoscalingConfig().GetPolicyUri()))
 	c.single = !c.zeroScale() && (c.SingleNode && !c.Master.Flexible || api.GetClusterType() == dataprocpb.ClusterConfig_SINGLE_NODE ||
 		shape.Property{Value: c.Properties.Map[shape.ZeroWorkers]}.Is("true"))
@@ -168,7 +167,8 @@ func (c *cluster) initAction(i int) field { return c.at("initialization_actions"
 func (c *cluster) customImage() bool {
 	return slices.ContainsFunc(c.groups, func(g *group) bool {
 		uri := g.api.GetImageUri()
-		return uri != "" && !(c.ImageKnown && strings.Contains(uri, "projects/cloud-dataproc/"))
+		stock := c.ImageKnown && strings.Contains(uri, "projects/cloud-dataproc/")
+		return uri != "" && !stock
 	})
 }
 

@@ -107,8 +107,8 @@ executors {
 		}
 	},
 	job: func(j *job) {
-		if j.batch != nil || j.Spark() && !j.repeatsCluster() {
-			checkExecutorOrder(j)
+		if j.batch != nil || j.Spark() {
+			j.judgeProperties(func() { checkExecutorOrder(j) })
 		}
 	},
 	cluster: func(c *cluster) {

@@ -76,3 +76,15 @@ jobs:
 placement: {managedCluster: {clusterName: etl, config: {softwareConfig: {imageVersion: "2.3"}}}}
 jobs:
 - {stepId: default, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 30g}}} # want executor-may-not-fit
+---
+placement:
+  managedCluster:
+    clusterName: etl
+    config:
+      workerConfig: {machineTypeUri: n2-standard-4}
+      softwareConfig: {imageVersion: "2.3", properties: {"spark:spark.executor.memory": 30g}} # want executor-too-large
+jobs:
+- {stepId: not-spark, hadoopJob: {mainClass: a.B}}
+- {stepId: inherits, sparkJob: {mainClass: a.B}}
+- {stepId: one, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 20g}}} # want executor-too-large
+- {stepId: two, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 20g}}} # want executor-too-large

@@ -1,0 +1,80 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/suggest"
+)
+
+const textWidth = 80
+
+// Explain returns, as text for a terminal, why a rule exists, with a wrong and
+// a right example and the source of its fact; or what a Kind of error means.
+func Explain(id string) (string, error) {
+	all := All()
+	if i := slices.IndexFunc(all, func(r Rule) bool { return r.ID == id }); i >= 0 {
+		r := all[i]
+		return fmt.Sprintf("%s[%s]\n\n%s\nWrong:\n\n%s\nRight:\n\n%s\nSource: %s\n\nTo accept it, add allow = [%[2]q] to the block,\nor pass --allow %[2]s.\n",
+			r.Severity, r.ID, wrap(r.Why, ""), indent(r.Wrong()), indent(r.Right()), r.Source), nil
+	}
+	var ids []string
+	for _, r := range all {
+		ids = append(ids, r.ID)
+	}
+	for _, kind := range Kinds() {
+		if prefix, many := strings.CutSuffix(kind.ID, "*"); kind.ID == id || many && strings.HasPrefix(id, prefix) {
+			return fmt.Sprintf("error[%s]\n\n%s", id, wrap(kind.Meaning+" No allow accepts this kind of error.", "")), nil
+		}
+		ids = append(ids, kind.ID)
+	}
+	hint := suggest.Hint(id, ids)
+	if holding := slices.DeleteFunc(ids, func(known string) bool { return !strings.Contains(known, id) }); hint == "" {
+		hint = suggest.Hint("", holding)
+	}
+	return "", errors.New(strings.TrimSpace(fmt.Sprintf("there is no built-in rule %q. %s", id, hint)))
+}
+
+// Index returns, as text for a terminal, every rule and Kind in a sentence.
+func Index() string {
+	const margin = "      "
+	var out strings.Builder
+	for _, topic := range topics() {
+		out.WriteString(topic.title + "\n")
+		for _, r := range topic.rules {
+			fmt.Fprintf(&out, "  %s (%s)\n%s", r.ID, r.Severity, wrap(r.Summary(), margin))
+		}
+		out.WriteString("\n")
+	}
+	out.WriteString("Errors that no allow accepts\n")
+	for _, kind := range Kinds() {
+		fmt.Fprintf(&out, "  %s\n%s", kind.ID, wrap(kind.Meaning, margin))
+	}
+	return out.String()
+}
+
+func wrap(text, margin string) string {
+	var out strings.Builder
+	line := margin
+	for word := range strings.FieldsSeq(text) {
+		if line != margin && len(line)+len(word) > textWidth {
+			out.WriteString(strings.TrimRight(line, " ") + "\n")
+			line = margin
+		}
+		line += word + " "
+	}
+	return out.String() + strings.TrimRight(line, " ") + "\n"
+}
+
+func indent(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			out.WriteString("    ")
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
