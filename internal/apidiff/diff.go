@@ -29,11 +29,12 @@ type Change struct {
 // Changes compares two messages of one type, of which one may be nil. It takes
 // linear time, and gives the changes in the same order each time.
 func Changes(old, fresh proto.Message) []Change {
-	if old == nil && fresh == nil {
+	switch {
+	case old == nil && fresh == nil:
 		return nil
-	} else if old == nil {
+	case old == nil:
 		old = fresh.ProtoReflect().Type().Zero().Interface()
-	} else if fresh == nil {
+	case fresh == nil:
 		fresh = old.ProtoReflect().Type().Zero().Interface()
 	}
 	d := differ{options: cmp.Options{protocmp.Transform(), protocmp.IgnoreUnknown()}}
@@ -60,10 +61,10 @@ func (d *differ) message(path apipath.Path, old, fresh protoreflect.Message) {
 	anyLeaf := false
 	for i := range fields.Len() {
 		switch fd := fields.Get(i); {
-		case old.Has(fd) == fresh.Has(fd) && (!old.Has(fd) || old.Get(fd).Equal(fresh.Get(fd))):
+		case !old.Has(fd) && !fresh.Has(fd):
 		case fd.IsList(), !fd.IsMap() && fd.Message() != nil && !isTime(fd.Message()):
 			nested = append(nested, fd)
-		default:
+		case old.Has(fd) != fresh.Has(fd) || !old.Get(fd).Equal(fresh.Get(fd)):
 			anyLeaf = true
 			copyField(oldLeaves, old, fd)
 			copyField(newLeaves, fresh, fd)

@@ -3,6 +3,7 @@ package apidiff
 import (
 	"strconv"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dpflow/dpflow/internal/apipath"
@@ -81,7 +82,7 @@ func (d *differ) byName(path apipath.Path, fd protoreflect.FieldDescriptor, old,
 	var moved []Change
 	for _, name := range fresh.order {
 		a, b := old.items[name], fresh.items[name]
-		if !a.Equal(b) {
+		if !a.IsValid() || !proto.Equal(a.Message().Interface(), b.Message().Interface()) {
 			d.item(path.Key(name), fd, a, b)
 		}
 		if !a.IsValid() {

@@ -19,7 +19,12 @@ type locator struct {
 	faults  int
 }
 
-const notInJob = -1
+const (
+	notInJob = -1
+	// mostFailed bounds the paths that are kept, since aliases can repeat one
+	// fault millions of times. Beyond it, all of a damaged part counts as failed.
+	mostFailed = 200_000
+)
 
 func part(path apipath.Path) int {
 	if len(path) > 1 && path[0].Name == "jobs" && path[1].Kind == apipath.Index {
@@ -37,7 +42,9 @@ func (l *locator) markDamaged(path apipath.Path) {
 
 func (l *locator) markFailed(path apipath.Path) {
 	l.markDamaged(path)
-	l.failed[path.String()] = true
+	if len(l.failed) < mostFailed {
+		l.failed[path.String()] = true
+	}
 }
 
 // Locate returns where a value of Object was written, with jobs by position.
@@ -47,6 +54,7 @@ func (l *locator) markFailed(path apipath.Path) {
 func (d *Document) Locate(path apipath.Path) model.Place {
 	entry, found := d.follow(path)
 	place := model.Place{Written: found, Damaged: d.damaged[part(path)]}
+	place.Failed = place.Damaged && len(d.failed) == mostFailed
 	for i := 1; i <= len(path) && len(d.failed) > 0; i++ {
 		place.Failed = place.Failed || d.failed[path[:i].String()]
 	}

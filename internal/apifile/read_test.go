@@ -85,6 +85,17 @@ func TestStrictFixes(t *testing.T) {
 	}
 }
 
+func TestUnquotedTextIsJudgedAsGcloudReadsIt(t *testing.T) {
+	for arg, refused := range map[string]bool{
+		"10": true, "07": true, "1e3": true, "on": true, "n": true, "2024-01-15": true, "2024-01-15T03:00:00Z": true, "1:30": true,
+		"09": false, "0o7": false, "'on'": false, "oN": false, "2024-01-15.csv": false, "1:70": false, "2.2-debian12": false,
+	} {
+		if _, diags := Read("f", []byte("sparkBatch:\n  args:\n  - "+arg), Options{Strict: true}); diags.HasErrors() != refused {
+			t.Errorf("%s: got %v", arg, diags)
+		}
+	}
+}
+
 func TestLocate(t *testing.T) {
 	const src = `id: t
 jobs:

@@ -49,9 +49,11 @@ func (d *decoder) text(node *yamlnode.Node) bool {
 		d.wrongType(node, "text", `Write one value, in quotes if it is empty, holds ": " or starts with a bracket.`)
 		return false
 	}
-	if d.Strict && node.Kind != yamlnode.String {
-		d.refusedAsWritten(node, "api-type", fmt.Sprintf("%s takes text, but without quotes this is %s", d.subject(), node.Kind),
-			"gcloud would refuse the file. Put the value in quotes.", strconv.Quote(node.Text))
+	if d.Strict {
+		if kind := unlikeText(node); kind != "" {
+			d.refusedAsWritten(node, "api-type", fmt.Sprintf("%s takes text, but without quotes this is %s", d.subject(), kind),
+				"gcloud would refuse the file. Put the value in quotes.", strconv.Quote(node.Text))
+		}
 	}
 	return d.unreserved(node)
 }
@@ -64,17 +66,6 @@ func (d *decoder) unreserved(node *yamlnode.Node) bool {
 		})
 	}
 	return at < 0
-}
-
-// truth reads the spellings of YAML 1.1, which gcloud follows.
-func truth(text string) (value, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, true
-	case "false", "no", "off":
-		return false, true
-	}
-	return false, false
 }
 
 func (d *decoder) flag(node *yamlnode.Node) (value, ok bool) {

@@ -108,8 +108,8 @@ func BenchmarkFiles(b *testing.B) {
 		yaml, json := YAML(template), JSON(template)
 		for name, work := range map[string]func(){
 			"write":     func() { YAML(template) },
-			"read-yaml": func() { Read("f", yaml, Options{}) },
-			"read-json": func() { Read("f", json, Options{}) },
+			"read-yaml": func() { _, _ = Read("f", yaml, Options{}) },
+			"read-json": func() { _, _ = Read("f", json, Options{}) },
 		} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				b.ReportAllocs()

@@ -3,7 +3,6 @@
 package output
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -146,19 +145,18 @@ func Print(w io.Writer, plans []*plan.Plan, format string) error {
 	if err := errors.Join(formatErr, err); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w)
 	if format == "json" {
-		out.Write(grouped(encoder(), items))
-		return out.Flush()
+		_, err = w.Write(grouped(encoder(), items))
+		return err
 	}
-	for i, item := range items {
-		if i > 0 {
-			out.WriteString("---\n")
+	separator := ""
+	for _, item := range items {
+		if _, err := fmt.Fprintf(w, "%s# %s\n%s", separator, item.Path(format), item.YAML()); err != nil {
+			return err
 		}
-		fmt.Fprintf(out, "# %s\n", item.Path(format))
-		out.Write(item.YAML())
+		separator = "---\n"
 	}
-	return out.Flush()
+	return nil
 }
 
 func grouped(e *emit.Encoder, items []Item) []byte {

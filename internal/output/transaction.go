@@ -39,12 +39,13 @@ func (t *transaction) write(path string, data []byte) error {
 	}
 	c := change{path: path, staged: temporaryBeside(path)}
 	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		t.changes = append(t.changes, c)
 		return t.create(c.staged, data, nil)
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if !info.Mode().IsRegular() {
+	case !info.Mode().IsRegular():
 		return errors.New("something that is not a file is in the way")
 	}
 	old, err := os.ReadFile(path)

@@ -30,8 +30,8 @@ func writeGitHub(out *bufio.Writer, diags model.Diagnostics) {
 		}
 		fmt.Fprintf(out, "title=%s::%s", property.Replace(d.Rule), message.Replace(statement(d)))
 		for _, related := range d.Related {
-			out.WriteString(message.Replace("\n" + strings.TrimPrefix(related.Range.String()+": ", ": ") + paramtext.Show(related.Message)))
+			fmt.Fprint(out, message.Replace("\n"+strings.TrimPrefix(related.Range.String()+": ", ": ")+paramtext.Show(related.Message)))
 		}
-		out.WriteByte('\n')
+		fmt.Fprintln(out)
 	}
 }

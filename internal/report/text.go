@@ -44,7 +44,7 @@ func (w textWriter) write(diags model.Diagnostics) {
 	for i := range diags {
 		if isError := diags[i].Severity == model.Error; room[isError] > 0 {
 			room[isError]--
-			w.out.WriteString(separator)
+			fmt.Fprint(w.out, separator)
 			w.finding(diags[i])
 			separator = "\n"
 		}
@@ -84,11 +84,11 @@ func (w textWriter) finding(d model.Diagnostic) {
 			fmt.Fprintf(w.out, "  ... and %s\n", count(len(d.Related)-i, "more place"))
 			break
 		}
-		w.out.WriteString("  ")
+		fmt.Fprint(w.out, "  ")
 		if place := related.Range.String(); place != "" {
-			w.out.WriteString(w.paint(blue, prose(place)) + ": ")
+			fmt.Fprint(w.out, w.paint(blue, prose(place))+": ")
 		}
-		w.out.WriteString(prose(related.Message) + "\n")
+		fmt.Fprint(w.out, prose(related.Message)+"\n")
 		w.snippet(related.Range, gutter, gutter, "-", blue)
 	}
 	if d.Help != "" {

@@ -58,9 +58,9 @@ func TestRanges(t *testing.T) {
 }
 
 func TestFindings(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	deep := strings.Repeat("[", 150) + "%s" + strings.Repeat("]", 150)
 	for _, c := range []struct {
@@ -85,7 +85,7 @@ func TestFindings(t *testing.T) {
 		{"f", "\xff\xfea\x00", "encoding", "UTF-16", 1},
 		{"f", "a: 1\nb: \x1b", "encoding", "U+001B", 2},
 		{"f", "&a [*a]", "limit", "own anchor", 1},
-		{"f", bomb, "limit", "5,000,000", 20},
+		{"f", string(bomb), "limit", "5,000,000", 20},
 		{"f", strings.Repeat("[", 100_000), "limit", "200 levels", 1},
 		{"f", strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit", "200 levels", 1},
 		{"f", "a: &a " + fmt.Sprintf(deep, "") + "\nb: " + fmt.Sprintf(deep, "*a"), "limit", "200 levels", 2},
