@@ -95,7 +95,7 @@ func (c *cluster) size() field {
 	switch {
 	case c.Workers.Max > c.Workers.Count || c.Secondary.Max > c.Secondary.Count:
 		return c.at(policyURI)
-	case c.SingleNode:
+	case c.SingleNode && !c.Master.Flexible:
 		return c.machine(c.Master.Machines[0])
 	case c.Secondary.Count > c.Workers.Count:
 		of = secondary
