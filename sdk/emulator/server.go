@@ -34,17 +34,18 @@ import (
 type Options struct {
 	// Listen is a loopback host and port. The default is a free port.
 	Listen string
-	// Token, when set, must come with every request. With Spark, which runs
-	// code for whoever calls, the default is a random one.
+	// Token, when set, must come with every request. With a DataDir, whose
+	// files callers can reach and Spark runs, the default is a random one.
 	Token string
 	// Spark, when set, executes jobs, and scripts have no effect on them.
+	// It needs a DataDir.
 	Spark *Spark
 	// DataDir, when set, holds the objects: gs://b/x is its file b/x.
 	DataDir string
 	// StateDir keeps jobs, batches, operations, output, event logs and the
 	// catalog of tables for the next emulator. The default is DataDir/.state.
 	StateDir string
-	// Notes, when set, is told how Spark is sized, and of trouble with StateDir.
+	// Notes, when set, is told of trouble with StateDir.
 	Notes io.Writer
 	// Quotas answers 429 to requests beyond the service's limits for a minute.
 	Quotas bool
@@ -91,7 +92,7 @@ func Start(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Spark != nil {
+	if opts.DataDir != "" {
 		opts.Token = cmp.Or(opts.Token, rand.Text())
 	}
 	s := &Server{opts: opts, address: listener.Addr().String(), objects: &gcs.Memory{}, requests: map[requestKey]*operation{}}

@@ -68,9 +68,17 @@ func (s *Server) openFolders() (err error) {
 		s.runner = spark.NewRunner(opts.Spark.installed, spark.Places{
 			Data: opts.DataDir, State: opts.StateDir, Objects: s.objects, StorageEndpoint: s.Endpoint(),
 		})
-		s.note("%s", s.runner.Summary())
 	}
 	return nil
+}
+
+// Summary says what becomes of jobs: with Spark, where their data is and how
+// they are sized.
+func (s *Server) Summary() string {
+	if s.runner == nil {
+		return "Jobs succeed without running."
+	}
+	return s.runner.Summary()
 }
 
 func (s *Server) note(format string, args ...any) {
