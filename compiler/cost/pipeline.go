@@ -72,9 +72,11 @@ func atOnce(pipeline *plan.Pipeline, stages []*Cost) Cost {
 		VCPUs:     int(math.Round(most(func(c *Cost) float64 { return float64(c.VCPUs) }))),
 		Quota:     map[string]float64{},
 	}
-	for i, stage := range stages {
-		if i == 0 || stage.HourlyMin < total.HourlyMin {
-			total.HourlyMin = stage.HourlyMin
+	first := true
+	for _, stage := range stages {
+		// A stage with no known price is not the cheapest.
+		if (stage.HourlyMax > 0 || len(stage.Unpriced) == 0) && (first || stage.HourlyMin < total.HourlyMin) {
+			total.HourlyMin, first = stage.HourlyMin, false
 		}
 		for name := range stage.Quota {
 			if _, done := total.Quota[name]; !done {

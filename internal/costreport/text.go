@@ -26,8 +26,8 @@ func (r Report) WriteText(to io.Writer) error {
 		r.pipeline(w, pipeline)
 	}
 	for _, cluster := range r.Clusters {
-		fmt.Fprintf(w, "persistent cluster %s: %s an hour, %s a month\n",
-			cluster.Name, span(cluster.Cost, cluster.HourlyMin, cluster.HourlyMax), span(cluster.Cost, cluster.MonthlyMin, cluster.MonthlyMax))
+		fmt.Fprintf(w, "persistent cluster %s: %s an hour, %s a month%s\n", cluster.Name,
+			span(cluster.Cost, cluster.HourlyMin, cluster.HourlyMax), span(cluster.Cost, cluster.MonthlyMin, cluster.MonthlyMax), caveat(cluster.Cost))
 		table(w, parts(cluster.Cost, "  "))
 		r.notes(w, cluster.Cost)
 	}
@@ -40,7 +40,7 @@ func (r Report) WriteText(to io.Writer) error {
 }
 
 func (r Report) pipeline(w io.Writer, p cost.Pipeline) {
-	fmt.Fprintf(w, "pipeline %s: %s an hour\n", p.Name, span(p.Cost, p.HourlyMin, p.HourlyMax))
+	fmt.Fprintf(w, "pipeline %s: %s an hour%s\n", p.Name, span(p.Cost, p.HourlyMin, p.HourlyMax), caveat(p.Cost))
 	var rows []row
 	for _, stage := range alike(p.Stages) {
 		label := fmt.Sprintf("  %s (%s %s)", stage.ID, stage.Kind, stage.Compute)
@@ -93,7 +93,7 @@ func worstCase(p cost.Pipeline) string {
 	if p.Attempts > 1 {
 		text += fmt.Sprintf(", in each of %d attempts", p.Attempts)
 	}
-	return text
+	return text + caveat(p.Cost)
 }
 
 func (r Report) notes(w io.Writer, c cost.Cost) {
@@ -129,13 +129,17 @@ func span(c cost.Cost, least, most float64) string {
 	if text += " USD"; c.Estimated {
 		text = "about " + text
 	}
-	switch {
-	case len(c.Unpriced) > 0 && most == 0:
+	if len(c.Unpriced) > 0 && most == 0 {
 		return "an unknown amount"
-	case len(c.Unpriced) > 0:
-		return text + " (incomplete)"
 	}
 	return text
+}
+
+func caveat(c cost.Cost) string {
+	if len(c.Unpriced) > 0 && c.HourlyMax > 0 {
+		return " (incomplete)"
+	}
+	return ""
 }
 
 // usd never shows a charge as nothing.
