@@ -1,0 +1,41 @@
+# The source tables. A full load replaces a table, and an incremental one adds a day.
+- { name: sales.orders, mode: incremental }
+- { name: sales.order_lines, mode: incremental }
+- { name: sales.carts, mode: incremental }
+- { name: sales.returns, mode: incremental }
+- { name: sales.refunds, mode: incremental }
+- { name: sales.invoices, mode: incremental }
+- { name: sales.payments, mode: incremental, personal: true }
+- { name: sales.promotions, mode: full }
+- { name: sales.coupons, mode: incremental }
+- { name: sales.price_lists, mode: full }
+- { name: crm.customers, mode: incremental, personal: true }
+- { name: crm.contacts, mode: incremental, personal: true }
+- { name: crm.addresses, mode: incremental, personal: true }
+- { name: crm.consents, mode: incremental, personal: true }
+- { name: crm.leads, mode: incremental }
+- { name: crm.accounts, mode: incremental }
+- { name: crm.tickets, mode: incremental }
+- { name: crm.surveys, mode: incremental }
+- { name: catalog.products, mode: incremental }
+- { name: catalog.categories, mode: full }
+- { name: catalog.brands, mode: full }
+- { name: catalog.variants, mode: incremental }
+- { name: catalog.bundles, mode: full }
+- { name: catalog.reviews, mode: incremental }
+- { name: supply.suppliers, mode: full }
+- { name: supply.purchase_orders, mode: incremental }
+- { name: supply.warehouses, mode: full }
+- { name: supply.stock_levels, mode: incremental }
+- { name: supply.stock_moves, mode: incremental }
+- { name: supply.shipments, mode: incremental }
+- { name: supply.carriers, mode: full }
+- { name: supply.deliveries, mode: incremental }
+- { name: finance.ledger_entries, mode: incremental }
+- { name: finance.cost_centres, mode: full }
+- { name: finance.budgets, mode: full }
+- { name: finance.tax_rates, mode: full }
+- { name: finance.currencies, mode: full }
+- { name: hr.employees, mode: incremental, personal: true }
+- { name: hr.departments, mode: full }
+- { name: hr.shifts, mode: incremental }
