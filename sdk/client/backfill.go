@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -80,14 +81,11 @@ func (c *Client) Backfill(ctx context.Context, p *plan.Plan, options BackfillOpt
 			}
 			group.Go(func() {
 				defer func() { <-slots }()
-				err := c.runDay(ctx, p, day)
-				if err != nil {
-					b.failures[i] = fmt.Errorf("%s: %w", day.Date, err)
-				}
+				b.failures[i] = c.runDay(ctx, p, day)
 				if options.OnDay != nil {
 					speaking.Lock()
 					defer speaking.Unlock()
-					options.OnDay(day.ID, err)
+					options.OnDay(day.ID, b.failures[i])
 				}
 			})
 		}
@@ -116,7 +114,8 @@ func (c *Client) checkDays(ctx context.Context, p *plan.Plan, pipeline *plan.Pip
 	// A value that is the first day's default may differ from day to day.
 	first.Params = nil
 	defaults := paramInputs(pipeline, first)
-	params := withLabels(days[0].Params, nil)
+	params := map[string]string{}
+	maps.Copy(params, days[0].Params)
 	for name, value := range s.inputs.params() {
 		if byDefault, ok := defaults[paramKey+name]; !ok || value != byDefault {
 			params[name] = value
@@ -138,7 +137,7 @@ func (c *Client) runDay(ctx context.Context, p *plan.Plan, options RunOptions) e
 		return fmt.Errorf("run %s was %w", options.ID, ErrCancelled)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", options.Date, err)
 	}
 	defer context.AfterFunc(ctx, run.requestStop)()
 	return run.Wait(context.WithoutCancel(ctx))

@@ -16,10 +16,11 @@ import (
 // priced from the service's usage figures. Anything else is priced by its time,
 // and gives a range if its size could vary.
 type Cost struct {
-	Least, Most float64
+	Least float64 `json:"least"`
+	Most  float64 `json:"most"`
 	// Partial is set if something is left out: work on a shared cluster, or on
 	// machines whose price is not known.
-	Partial bool
+	Partial bool `json:"partial"`
 }
 
 func (c Cost) plus(other Cost) Cost {

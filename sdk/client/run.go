@@ -48,9 +48,6 @@ func newRun(c *Client, s *spec, options RunOptions, launches []*launch) *Run {
 		r.inherited[l.name] = !l.state.active()
 	}
 	r.listen(options)
-	if len(launches) > 0 {
-		r.notice("found in attempt %d, with %d of %d steps still to succeed", launches[len(launches)-1].attempt(), r.remainingCount(), len(s.pipeline.Steps))
-	}
 	return r
 }
 
@@ -129,9 +126,12 @@ func closed(signal <-chan struct{}) bool {
 // processes that drive one run start the same things and meet each other's.
 func (r *Run) drive(ctx context.Context) error {
 	number := 1
-	for _, l := range r.all() {
-		number = max(number, l.attempt())
+	text := fmt.Sprintf("pipeline %s for %s, %d of %d steps to run", r.spec.pipeline.Name, r.Date(), r.remainingCount(), len(r.spec.pipeline.Steps))
+	if found := r.all(); len(found) > 0 {
+		number = max(found[len(found)-1].attempt(), 1)
+		text += fmt.Sprintf("; attached in attempt %d", number)
 	}
+	r.emit(Event{Kind: Started, Text: text})
 	for ; ; number++ {
 		if err := r.attempt(ctx, number); err != nil {
 			return r.detached(err)

@@ -15,23 +15,25 @@ import (
 
 // RunInfo is what the service holds of a run.
 type RunInfo struct {
-	ID string
+	ID string `json:"id"`
 	// Pipeline and Env are as their labels spell them.
-	Pipeline, Env string
-	Date          string
+	Pipeline string `json:"pipeline"`
+	Env      string `json:"env"`
+	Date     string `json:"date"`
 	// Params leaves out the values that were too long or private to be kept.
-	Params map[string]string
-	State  State
+	Params map[string]string `json:"params"`
+	State  State             `json:"state"`
 	// Attempts is the number of the latest attempt.
-	Attempts int
+	Attempts int       `json:"attempts"`
+	Start    time.Time `json:"start,omitzero"`
 	// End is zero while something is under way.
-	Start, End time.Time
+	End time.Time `json:"end,omitzero"`
 	// Steps are every try of every step, oldest first.
-	Steps []Step
+	Steps []Step `json:"steps"`
 	// Settings describe the compute of the latest try of each stage, once each.
-	Settings []string
+	Settings []string `json:"settings,omitempty"`
 	// Cost covers all the attempts.
-	Cost Cost
+	Cost Cost `json:"cost"`
 }
 
 // RunsOptions choose the runs to list.

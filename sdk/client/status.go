@@ -32,16 +32,17 @@ func (s State) active() bool { return s == Pending || s == Running }
 // Step is one try of one step.
 type Step struct {
 	// Name is the step's id.
-	Name  string
-	State State
+	Name  string `json:"name"`
+	State State  `json:"state"`
 	// Attempt counts the run's tries from 1.
-	Attempt int
+	Attempt int `json:"attempt"`
 	// Start and End are zero where the service has not given them.
-	Start, End time.Time
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
 	// Message is the service's account of a failure.
-	Message string
+	Message string `json:"message,omitempty"`
 	// LogURI is the gs:// prefix of the driver's output.
-	LogURI string
+	LogURI string `json:"logUri,omitempty"`
 }
 
 // EventKind says which fields of an Event are set.
@@ -49,8 +50,10 @@ type EventKind int
 
 // The kinds of event.
 const (
+	// Started comes before any step's event, and sets Text to what is to run.
+	Started EventKind = iota + 1
 	// StepChanged sets Step.
-	StepChanged EventKind = iota + 1
+	StepChanged
 	// Output sets Step.Name, and Text to one line of its driver's output.
 	Output
 	// Notice sets Text to news of the run: an upload, a cluster, a retry, a
@@ -102,7 +105,7 @@ type Diagnosis = diagnose.Diagnosis
 
 // Error names the step, the cause and where the output is.
 func (e *StepError) Error() string {
-	text := fmt.Sprintf("step %s failed: %s", e.Name, e.Message)
+	text := fmt.Sprintf("step %s of run %s failed: %s", e.Name, e.Run, e.Message)
 	if e.Diagnosis.Exception != "" {
 		text += ": " + e.Diagnosis.Exception
 	}

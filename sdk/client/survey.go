@@ -159,9 +159,9 @@ func (st *stock[T]) doomed(s *survey, declared, undeclared bool) (doomed []T) {
 			s.note("%s %s is left alone: it %s", st.kind, id, whose(labels, s.owner))
 		case !owned, inPlan[id] && !declared, !inPlan[id] && s.options.Partial:
 		case !inPlan[id] && s.owner.Origin != "" && !s.origins[labels[labelOrigin]]:
-			s.note("%s %s is left alone: it may be from another file of the same name; if not, name the owner %s outright to delete it", st.kind, id, labels[labelOwner])
+			s.note("%s %s is left alone: it may be from another file of the same name; if not, --owner %s includes it", st.kind, id, labels[labelOwner])
 		case !inPlan[id] && !undeclared:
-			s.note("%s %s is no longer declared; pruning deletes it", st.kind, id)
+			s.note("%s %s is no longer declared; deploy --prune deletes it", st.kind, id)
 		default:
 			doomed = append(doomed, st.held[id])
 		}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/sdk/client"
+)
+
+func init() { register(newRuns, newLogs, newCancel) }
+
+func newRuns(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "runs [FILE]",
+		Short: "List past runs, with their state, time, size and cost",
+		Long: `Lists the runs of the file's pipelines in one env, newest first. Cost is in USD at
+list prices: from the service's usage figures for a batch that has ended, and
+otherwise from its size and time. A + marks a cost that leaves something out,
+such as a shared cluster. An unfinished run has steps that nothing is starting.`,
+		Example: "  dpflow runs etl.dpf --env prod --limit 5",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	service := s.serviceFlags(cmd).localFlags(cmd, "list the runs made with --local")
+	limit := cmd.Flags().Uint("limit", 20, "the most runs of each pipeline, or 0 for all")
+	format := formatFlag(cmd, "text", "json")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		result, err := service.compileForRuns(cmd, paths)
+		if err != nil {
+			return err
+		}
+		return service.withClient(cmd, result.Plan.Env, nil, func(c *client.Client) error {
+			all := []client.RunInfo{}
+			for _, pipeline := range result.Plan.Pipelines {
+				runs, err := c.Runs(cmd.Context(), client.RunsOptions{Pipeline: pipeline.Name, Env: result.Plan.Env.Name, Limit: int(*limit)})
+				if err != nil {
+					return err
+				}
+				all = append(all, runs...)
+			}
+			if *format == "text" {
+				return printRuns(cmd.OutOrStdout(), all)
+			}
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(map[string][]client.RunInfo{"runs": all})
+		})
+	}
+	return cmd
+}
+
+func printRuns(w io.Writer, runs []client.RunInfo) error {
+	if len(runs) == 0 {
+		_, err := fmt.Fprintln(w, "No runs.")
+		return err
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUN\tPIPELINE\tDATE\tSTATE\tATTEMPTS\tSTARTED\tTIME\tUSD\tSIZE")
+	for _, run := range runs {
+		cost := fmt.Sprintf("%.2f", run.Cost.Least)
+		if most := fmt.Sprintf("%.2f", run.Cost.Most); most != cost {
+			cost += "-" + most
+		}
+		if run.Cost.Partial {
+			cost += "+"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\n", run.ID, run.Pipeline, run.Date, run.State, run.Attempts,
+			run.Start.Local().Format("2006-01-02 15:04"), elapsed(run.Start, cmp.Or(run.End, time.Now())), cost, strings.Join(run.Settings, "; "))
+	}
+	return table.Flush()
+}
+
+func newLogs(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "logs RUN [STEP]",
+		Short: "Print the drivers' output of a run",
+		Long: `Prints the driver output of one step of a run, or of all with each line after its
+step's id. The project and region come from the flags, or else from the .dpf
+files in this folder.`,
+		Example: "  dpflow logs sales-2027-01-31 extract --project acme-prod --region europe-west1",
+		Args:    cobra.RangeArgs(1, 2),
+	}
+	service := s.serviceFlags(cmd).localFlags(cmd, "read a run made with --local")
+	var options client.LogOptions
+	cmd.Flags().BoolVarP(&options.Follow, "follow", "f", false, "go on until the steps that are under way end")
+	cmd.Flags().IntVar(&options.Attempt, "attempt", 0, "the output of this try of the run (default each step's latest)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Step = cmp.Or(args[1:]...)
+		return service.withClient(cmd, service.envHere(cmd), nil, func(c *client.Client) error {
+			return c.Logs(cmd.Context(), args[0], options, func(event client.Event) {
+				switch {
+				case event.Kind != client.Output:
+					fmt.Fprintln(cmd.ErrOrStderr(), "note:", event.Text)
+				case options.Step == "":
+					fmt.Fprintln(cmd.OutOrStdout(), event.Step.Name, "|", event.Text)
+				default:
+					fmt.Fprintln(cmd.OutOrStdout(), event.Text)
+				}
+			})
+		})
+	}
+	return cmd
+}
+
+func newCancel(s *shared) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cancel RUN",
+		Short: "Stop a run, and wait until its clusters are gone",
+		Long: `Stops a run, wherever it was started, and waits until its clusters are gone. The
+project and region come from the flags, or else from the .dpf files in this
+folder.`,
+		Example: "  dpflow cancel sales-2027-01-31 --project acme-prod --region europe-west1",
+		Args:    cobra.ExactArgs(1),
+	}
+	service := s.serviceFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return service.withClient(cmd, service.envHere(cmd), nil, func(c *client.Client) error {
+			fmt.Fprintf(cmd.ErrOrStderr(), "cancelling run %s ...\n", args[0])
+			stopped, err := c.Cancel(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			info, err := c.Status(cmd.Context(), args[0])
+			switch {
+			case err != nil:
+				return err
+			case stopped:
+				fmt.Fprintf(cmd.OutOrStdout(), "run %s has stopped (%s)\n", args[0], info.State)
+			case info.State == client.Succeeded || info.State == client.Cancelled:
+				fmt.Fprintf(cmd.OutOrStdout(), "run %s had already ended (%s)\n", args[0], info.State)
+			default:
+				fmt.Fprintf(cmd.OutOrStdout(), "run %s has nothing under way (%s); if a dpflow run is waiting to retry it, interrupt that\n", args[0], info.State)
+			}
+			return nil
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/analysis"
+	"github.com/dpflow/dpflow/model"
+	"github.com/dpflow/dpflow/sdk/client"
+)
+
+// Local runs are all kept in this one project and region, whatever the env, so
+// that an id is enough to find one. They also stand in for what an env lacks.
+const (
+	localProject = "dpflow-local"
+	localRegion  = "us-central1"
+	localStaging = "gs://dpflow-staging"
+)
+
+// localFlags declares --local and --data.
+func (s *service) localFlags(cmd *cobra.Command, usage string) *service {
+	cmd.Flags().BoolVar(&s.local, "local", false, usage)
+	cmd.Flags().StringVar(&s.data, "data", localDataDir, "with --local, the `folder` in which gs://b/x is the file b/x")
+	cmd.MarkFlagsMutuallyExclusive("local", "endpoint")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("data") && !s.local {
+			return usagef("--data needs --local")
+		}
+		return nil
+	}
+	return s
+}
+
+// compileForRuns is compileOne, with the stand-ins if --local is set.
+func (s *service) compileForRuns(cmd *cobra.Command, paths []string) (*analysis.Result, error) {
+	if !s.local {
+		return s.compileOne(cmd, paths)
+	}
+	names, err := sourcesIn(paths)
+	if err != nil {
+		return nil, err
+	}
+	results := analysis.Each(names, s.options(cmd), compileWithStandIns)
+	findings := results.Diagnostics(s.options(cmd))
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	if len(findings) > 0 {
+		err = printFindings(cmd.ErrOrStderr(), "text", findings, results.Source)
+	}
+	if len(results) > 1 {
+		results = slices.DeleteFunc(results, func(result *analysis.Result) bool { return len(result.Plan.Pipelines) == 0 })
+	}
+	if len(results) != 1 {
+		return nil, usagef("%d files here have pipelines; name the one that you mean", len(results))
+	}
+	return results[0], err
+}
+
+// compileWithStandIns keeps what the env has, since paths may be built on it.
+func compileWithStandIns(fsys fs.FS, name string, opts analysis.Options) *analysis.Result {
+	result := analysis.Compile(fsys, name, opts)
+	env := result.Plan.Env
+	if env.Project != "" && env.Region != "" && env.Staging != "" {
+		return result
+	}
+	opts.Project, opts.Region, opts.Staging = cmp.Or(env.Project, localProject), cmp.Or(env.Region, localRegion), cmp.Or(env.Staging, localStaging)
+	return analysis.Compile(fsys, name, opts)
+}
+
+// whereFlags returns the flags with which logs and cancel find a run in env.
+func (s *service) whereFlags(env model.Env) string {
+	switch {
+	case !s.local:
+		return fmt.Sprintf("--project %s --region %s", env.Project, env.Region)
+	case s.data != localDataDir:
+		return "--local --data '" + strings.ReplaceAll(s.data, "'", `'\''`) + "'"
+	}
+	return "--local"
+}
+
+// withClient calls use with a client of the service or, with --local, of an
+// emulator in this process that can run the steps.
+func (s *service) withClient(cmd *cobra.Command, env model.Env, steps []plan.Step, use func(*client.Client) error) (err error) {
+	var c *client.Client
+	if s.local {
+		server, startErr := startLocal(cmd.Context(), s.data, steps, cmd.ErrOrStderr())
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, server.Close()) }()
+		c, err = client.New(cmd.Context(), client.Options{Project: localProject, Region: localRegion, Endpoint: server.Endpoint(), Local: true})
+	} else {
+		c, err = s.connect(cmd, env)
+	}
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return use(c)
+}
