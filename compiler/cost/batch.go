@@ -34,7 +34,7 @@ func meterBatch(b *shape.Batch, region string) *meter {
 	return m
 }
 
-func unreadable(key string) string { return key + ", whose value cannot be read" }
+func unreadable(key string) string { return key + ", which has no one readable value" }
 
 // serverless adds from least to most nodes of one size.
 func (m *meter) serverless(n shape.Node, least, most int) {

@@ -53,7 +53,8 @@ func (n *network) layer(source, sink int) bool {
 	n.level[source] = 1
 	n.steps -= len(n.edges)
 	// The cursors are not in use between searches, so they lend their space.
-	for queue := append(n.cursor[:0], source); len(queue) > 0; queue = queue[1:] {
+	n.cursor[0] = source
+	for queue := n.cursor[:1]; len(queue) > 0; queue = queue[1:] {
 		for i := n.head[queue[0]]; i != none; i = n.edges[i].next {
 			if e := n.edges[i]; e.spare > negligible && n.level[e.to] == 0 {
 				n.level[e.to], queue = n.level[queue[0]]+1, append(queue, e.to)

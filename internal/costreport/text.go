@@ -157,6 +157,8 @@ func figures(label string, c cost.Cost) row {
 	switch {
 	case len(c.Unpriced) > 0 && c.HourlyMax == 0:
 		r.least, r.most = "?", "?"
+	case len(c.Undecided) > 0:
+		r.least, r.most = r.least+"?", r.most+"?"
 	case len(c.Unpriced) > 0:
 		r.most += " + ?"
 	case c.Estimated:

@@ -40,13 +40,19 @@ func SizesBatch(key string) bool {
 }
 
 // Unreadable returns the properties that should size the batch, but whose
-// values were passed over for their defaults.
+// values were passed over for their defaults, or are contradicted by the same
+// key with the "spark:" prefix. Which of those two wins is not documented.
 func (b *Batch) Unreadable() []Property {
 	var found []Property
 	for _, s := range sizings() {
-		if p := b.Properties.Get(s.name); p.Set && !s.readable(p) {
+		if p := b.Properties.Get(s.name); p.Set && (!s.readable(p) || b.contradicted(p)) {
 			found = append(found, p)
 		}
 	}
 	return found
+}
+
+func (b *Batch) contradicted(p Property) bool {
+	other, set := b.Properties.Map[sparkPrefix+p.Key]
+	return set && other != p.Value
 }
