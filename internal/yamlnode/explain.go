@@ -44,6 +44,8 @@ func (p *parser) explain(yamlErr, jsonErr error) {
 		p.oddCharacter(control)
 	case odd >= 0:
 		p.oddCharacter(odd)
+	case bytes.HasPrefix(p.text[start:end], []byte("```")):
+		p.stop("syntax", at, "this line is a Markdown code fence", "Remove the fences around the text.")
 	case found != nil:
 		message, help := p.describePlaceholder(found)
 		p.stop("syntax", p.span(found[0], found[1]), message, help)

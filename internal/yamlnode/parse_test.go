@@ -76,6 +76,7 @@ func TestFindings(t *testing.T) {
 		{"f", "a: 1\nb: {{ zone }}\n", "syntax", "{{ zone }}", 2},
 		{"f.json", "{\"a\": \"${x}\",\n\"b\": ${y}\n}", "syntax", "${y}", 2},
 		{"f.json", "{\"a\": 1\n\"b\": 2}", "syntax", "invalid JSON", 2},
+		{"f", "```yaml\na: 1\n```\n", "syntax", "Markdown", 1},
 		{"f", "a: !Ref b", "syntax", "!Ref", 1},
 		{"f", "<<: 1", "syntax", "merges mappings", 1},
 		{"f", "a: “x”\nb: “y”", "encoding", "smart quote", 1},
