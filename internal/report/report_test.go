@@ -40,7 +40,7 @@ func TestText(t *testing.T) {
 	d := finding(src, "count")
 	d.Help, d.Related = "Write "+model.ParamRef("n")+".", []model.Related{{Range: find(src, "base"), Message: "inherited here"}}
 	want := `warning[g]: made in Go
-  at cluster "x".image
+  in cluster "x".image
 
 error[r]: wrong
   a b.dpf:2:13 |     名前 = "e` + "\u0301\ufffd" + `" count

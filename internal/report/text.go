@@ -76,7 +76,7 @@ func (w textWriter) finding(d model.Diagnostic) {
 			place = strings.TrimPrefix(place+": "+prose(d.Field), ": ")
 		}
 		if place != "" {
-			fmt.Fprintf(w.out, "  at %s\n", place)
+			fmt.Fprintf(w.out, "  in %s\n", place)
 		}
 	}
 	for i, related := range d.Related {
