@@ -75,7 +75,7 @@ func checkBounds(at field, kind string, bounds *dataprocpb.InstanceGroupAutoscal
 			advise("Dataproc would refuse the policy.").offerNumber(int(fewest))
 	case most >= max(least, fewest):
 	case most == 0 && !mostAt.written():
-		mostAt.report("the policy has no maximum of %s workers", kind).
+		mostAt.report("‹the policy› has no maximum of %s workers", kind).
 			advise("Dataproc would refuse it. Set «max|maxInstances» to %d or more.", max(least, fewest))
 	case least == 0:
 		mostAt.report("the maximum of %s workers is %d, and must be at least %d", kind, most, fewest).advise("Dataproc would refuse the policy.")
@@ -118,7 +118,7 @@ scale_up_factor       = 0.05
 graceful_decommission = "1h"` + fixedPrimaries,
 	policy: func(p *policy) {
 		if at := p.at(yarnConfig + "scale_down_factor"); p.yarn != nil && p.yarn.GetScaleDownFactor() == 0 && !at.written() {
-			at.report("the policy has no scale-down factor, so it never removes a worker").
+			at.report("‹the policy› has no scale-down factor, so it never removes a worker").
 				advise("Set «scale_down_factor|scaleDownFactor» to 1 to remove idle workers, or to 0 if you mean to keep them.")
 		}
 	},
@@ -151,7 +151,7 @@ var policyScalesPrimaries = Rule{
 secondary_workers { max = 50 }`,
 	policy: func(p *policy) {
 		if least, most := p.primaries(); least >= fewestPrimaries && most > least {
-			p.at("worker_config.max_instances").report("the policy scales the primary workers, from %d to %d", least, most).
+			p.at("worker_config.max_instances").report("‹the policy› scales the primary workers, from %d to %d", least, most).
 				advise("They hold HDFS blocks. Set «max|maxInstances» to %d, and scale the secondary workers instead.", least).offerNumber(int(least))
 		}
 	},

@@ -20,7 +20,7 @@ var batchNoCap = Rule{
 +executors { max = 20 }`,
 	batch: func(b *batch) {
 		if most := b.setting(shape.MaxExecutors); b.Dynamic && !most.Set {
-			most.field().report("the batch has no cap on its executors").
+			most.field().report("‹the batch› has no cap on its executors").
 				advise("It can grow to %d, and use up the budget or the quota. Set «executors { max = ... }|the property "+shape.MaxExecutors+"».", defaultMaxExecutors).
 				given(b.setting(shape.DynamicAllocation).field())
 		}
@@ -40,9 +40,9 @@ executors { max = 20 }`,
 		switch {
 		case b.execution.GetTtl() != nil:
 		case b.TTL == 0:
-			b.at(execution + "ttl").report("the batch has no ttl, so one that hangs is billed for ever").advise(help)
+			b.at(execution + "ttl").report("‹the batch› has no ttl, so a job that hangs is billed for ever").advise(help)
 		default:
-			b.at(execution+"ttl").report("the batch has no ttl, so it is stopped after %s, finished or not", units.FormatDuration(b.TTL)).advise(help)
+			b.at(execution+"ttl").report("‹the batch› has no ttl, so the work is stopped after %s, finished or not", units.FormatDuration(b.TTL)).advise(help)
 		}
 	},
 }

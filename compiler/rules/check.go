@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/model"
 )
@@ -15,10 +17,14 @@ func Check(p *plan.Plan, at plan.Locator, allow []string) model.Diagnostics {
 		where model.Range
 		field string
 	}
-	seen := map[place]bool{}
+	seen, reported := map[place]bool{}, map[instance]bool{}
 	var found model.Diagnostics
 	for _, f := range ps.findings {
-		if Allowed(f.rule.ID, allow) || f.judgesDummy() {
+		if Allowed(f.rule.ID, allow) {
+			continue
+		}
+		like, looped := f.instance()
+		if looped && reported[like] || f.judgesDummy() {
 			continue
 		}
 		site := f.at.site()
@@ -29,8 +35,43 @@ func Check(p *plan.Plan, at plan.Locator, allow []string) model.Diagnostics {
 		if seen[key] || f.echoes(site) || f.at.partial && !site.Written || f.allowed(site) {
 			continue
 		}
-		seen[key] = true
+		seen[key], reported[like] = true, true
 		found = append(found, f.diagnostic(site))
 	}
 	return found.Sorted()
+}
+
+// instance is equal for one finding in the jobs that one for_each makes. They
+// share their source, so only the first is worth locating.
+type instance struct {
+	rule                        *Rule
+	pipeline                    *pipeline
+	job, compute, path, wording string
+}
+
+func (f *finding) instance() (instance, bool) {
+	stage, path := f.at.stage, f.at.path
+	if stage == nil {
+		return instance{}, false
+	}
+	step := stage.Step
+	if stage.Template != nil && len(path) > 1 && path[0].Name == "jobs" {
+		step, path = stage.Template.GetJobs()[path[1].Index].GetStepId(), path[2:]
+	}
+	job := f.at.pipeline.loopOf(step)
+	if job == "" {
+		return instance{}, false
+	}
+	return instance{f.rule, f.at.pipeline, job, stage.Compute, path.String(), fmt.Sprint(f.message)}, true
+}
+
+// loopOf returns the name of the job block that made a step, or "".
+func (p *pipeline) loopOf(step string) string {
+	if p.names == nil {
+		p.names = make(map[string]string, len(p.api.Steps))
+		for _, s := range p.api.Steps {
+			p.names[s.ID] = s.Name
+		}
+	}
+	return p.names[step]
 }

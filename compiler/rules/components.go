@@ -77,7 +77,7 @@ pipeline "daily" {
 				advise("The job could not be submitted. Make it a Trino job, on a cluster with that component.")
 			return
 		}
-		c.at(components).report("the cluster has no %s component, which a %s job needs", component.Name, j.Kind).
+		c.at(components).report("‹the cluster› has no %s component, which a %s job needs", component.Name, j.Kind).
 			advise("The cluster would start, and the job then fail. Add «%[1]q to components|%[2]s to optionalComponents».", j.Kind, component.Name).
 			see(j.at(j.Name), "the job is here")
 	},

@@ -24,7 +24,7 @@ pipeline "daily" {
 }`,
 	job: func(j *job) {
 		if c := j.cluster; c != nil && c.ephemeral && j.usesTables() && !j.hasMetastore() {
-			c.at("metastore_config.dataproc_metastore_service").report("a job uses Hive tables, but the cluster has no metastore").
+			c.at("metastore_config.dataproc_metastore_service").report("a job uses Hive tables, but ‹the cluster› has no metastore").
 				advise("Each run would start with no tables, and lose those that it makes. Set «metastore|metastoreConfig», or allow hive-no-metastore if they are meant for one run.").
 				see(j.at(j.Name), "the job is here")
 		}

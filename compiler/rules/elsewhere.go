@@ -78,6 +78,15 @@ var windowsPath = Rule{
 +args = ["C:\\new"]`,
 }
 
+var allowUnknown = Rule{
+	ID: "allow-unknown", Severity: model.Warning, Source: languageManual,
+	Why:   "An entry of allow that names no rule or policy accepts nothing.",
+	frame: inCluster,
+	example: `
+-allow = ["spot-shares"]
++allow = ["spot-share"]`,
+}
+
 // Kind is a kind of error in the input itself. No allow accepts one.
 type Kind struct {
 	// ID ends in "*" when it stands for every id that starts that way.
@@ -89,6 +98,8 @@ type Kind struct {
 func Kinds() []Kind {
 	return []Kind{
 		{"syntax", "The text cannot be parsed, as when a quote or a bracket is left open."},
+		{"file", "A file cannot be found or read."},
+		{"env", "No env is chosen, or the chosen one lacks a project, region or staging folder that the file uses."},
 		{"encoding", "The file is not UTF-8, or holds a character that cannot stand where it is."},
 		{"limit", "The input passes a limit on size, nesting or work, which the message names."},
 		{"reference", "A name refers to nothing that is declared or imported, or refers to itself."},
@@ -100,6 +111,6 @@ func Kinds() []Kind {
 		{"param-misuse", "A param is computed on, though its value is known only when the pipeline is run; use a variable for that."},
 		{"stage-cycle", "Stages wait for each other, as when work goes from a cluster to Serverless and back; stage = \"name\" moves jobs to a second cluster."},
 		{"compute-mismatch", "A job or a setting cannot run on the compute that was chosen, such as a Hive job on Serverless."},
-		{"api-*", "An API file or an api block does not fit the API's messages: an unknown field, a wrong type, two members of a oneof or a malformed duration."},
+		{"api-*", "An API file or an api block does not fit the API's messages: an unknown field, a wrong type, two members of a oneof or a malformed duration. Those about a field that the service sets itself are only warnings."},
 	}
 }

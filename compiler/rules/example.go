@@ -96,12 +96,13 @@ func (r Rule) version(keep, drop string) string {
 	indent := before[len(head):]
 	var body strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(r.example) + "\n") {
-		switch {
-		case line == "\n":
-			body.WriteString(line)
-		case !strings.HasPrefix(line, drop):
-			body.WriteString(indent + strings.TrimPrefix(line, keep))
+		if strings.HasPrefix(line, drop) {
+			continue
 		}
+		if line = strings.TrimPrefix(line, keep); line != "\n" {
+			body.WriteString(indent)
+		}
+		body.WriteString(line)
 	}
 	if body.Len() == 0 {
 		head = strings.TrimRight(head, "\n") + "\n"

@@ -23,6 +23,7 @@ func FromFiles(docs []*apifile.Document, env model.Env) (*plan.Plan, plan.Locato
 	for _, doc := range docs {
 		locator[doc.Object] = doc
 		stage := &plan.Stage{ID: doc.Name}
+		pipeline := &plan.Pipeline{Name: doc.Name, MaxParallel: 1, Stages: []*plan.Stage{stage}}
 		switch object := doc.Object.(type) {
 		case *dataprocpb.AutoscalingPolicy:
 			p.Autoscaling = append(p.Autoscaling, object)
@@ -35,10 +36,11 @@ func FromFiles(docs []*apifile.Document, env model.Env) (*plan.Plan, plan.Locato
 		case *dataprocpb.WorkflowTemplate:
 			stage.Template = object
 			for _, param := range object.GetParameters() {
+				pipeline.Params = append(pipeline.Params, model.Param{Name: param.GetName(), Fields: param.GetFields()})
 				stage.Bindings = append(stage.Bindings, plan.Binding{Name: param.GetName(), Text: model.ParamRef(param.GetName()), Fields: param.GetFields()})
 			}
 		}
-		p.Pipelines = append(p.Pipelines, &plan.Pipeline{Name: doc.Name, MaxParallel: 1, Stages: []*plan.Stage{stage}})
+		p.Pipelines = append(p.Pipelines, pipeline)
 	}
 	for _, pipeline := range p.Pipelines {
 		stage := pipeline.Stages[0]

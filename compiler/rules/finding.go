@@ -55,7 +55,10 @@ type object struct {
 	// partial is true for a shape that no job runs on. It may be meant for
 	// extending, so what it leaves out is no fault.
 	partial bool
-	params  *paramFields
+	// These three are nil unless the object is a stage's.
+	pipeline *pipeline
+	stage    *plan.Stage
+	params   *paramFields
 }
 
 // finding is a fault that has not been led back to its source yet.
@@ -79,40 +82,6 @@ type relation struct {
 type edit struct {
 	title, text string
 	certain     bool
-}
-
-// wording is a format in which «this|that» reads "this" to an author of
-// language attributes, and "that" to one of API fields.
-type wording struct {
-	format string
-	args   []any
-}
-
-func (w wording) text(api bool) string {
-	var format strings.Builder
-	for rest := w.format; rest != ""; {
-		var plain, choice string
-		plain, rest, _ = strings.Cut(rest, "«")
-		choice, rest, _ = strings.Cut(rest, "»")
-		term, apiTerm, _ := strings.Cut(choice, "|")
-		if api {
-			term = apiTerm
-		}
-		format.WriteString(plain + term)
-	}
-	return fmt.Sprintf(format.String(), w.args...)
-}
-
-// alternatives writes "4, 8 or 16".
-func alternatives[T any](choices []T) string {
-	words := make([]string, len(choices))
-	for i, choice := range choices {
-		words[i] = fmt.Sprint(choice)
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return strings.Join(words, "")
 }
 
 // report records a finding of the rule whose check is running.
@@ -196,7 +165,7 @@ func (f *finding) allowed(site plan.Site) bool {
 func (f *finding) diagnostic(site plan.Site) model.Diagnostic {
 	d := model.Diagnostic{
 		Severity: f.rule.Severity, Rule: f.rule.ID,
-		Message: f.message.text(site.API), Help: strings.TrimSpace(f.help.text(site.API)),
+		Message: f.message.text(site), Help: strings.TrimSpace(f.help.text(site)),
 		Range: site.Range, Field: site.Field, Secret: f.secret,
 	}
 	target := site.Value

@@ -85,7 +85,7 @@ func (f fixture) check(src string) model.Diagnostics {
 func (f fixture) compare(t *testing.T, found model.Diagnostics) {
 	t.Helper()
 	for _, d := range found {
-		if text := d.Text(); strings.Contains(text, "%!") || strings.ContainsAny(text, "«»") || !strings.ContainsAny(text[len(text)-1:], ".?") {
+		if text := d.Text(); strings.Contains(text, "%!") || strings.ContainsAny(text, "«»‹›") || !strings.ContainsAny(text[len(text)-1:], ".?") {
 			t.Errorf("badly worded: %v", d)
 		}
 	}
@@ -110,13 +110,16 @@ func (f fixture) compare(t *testing.T, found model.Diagnostics) {
 
 func TestAPIFixtures(t *testing.T) {
 	for _, f := range fixtures(t, "*.yaml") {
-		t.Run(filepath.Base(f.path), func(t *testing.T) { f.compare(t, f.check(f.src)) })
+		t.Run(filepath.Base(f.path), func(t *testing.T) {
+			f.compare(t, f.check(f.src))
+			f.compareFixes(t, f.check)
+		})
 	}
 }
 
-// fixes returns each fix as the line that it leaves, and fails for one that
-// leaves its finding in place or breaks the file.
-func (f fixture) fixes(t *testing.T, check func(src string) model.Diagnostics) string {
+// compareFixes keeps each fix in a golden file, as the line that it leaves. It
+// fails for one that leaves its finding in place or breaks the file.
+func (f fixture) compareFixes(t *testing.T, check func(src string) model.Diagnostics) {
 	t.Helper()
 	var out strings.Builder
 	for _, d := range check(f.src) {
@@ -132,15 +135,7 @@ func (f fixture) fixes(t *testing.T, check func(src string) model.Diagnostics) s
 			fmt.Fprintf(&out, "%s (%s): %s\n", d.Rule, map[bool]string{true: "certain", false: "offered"}[fix.Certain], strings.TrimSpace(line))
 		}
 	}
-	return out.String()
-}
-
-func TestAPIFixes(t *testing.T) {
-	for _, f := range fixtures(t, "*.yaml") {
-		if got := f.fixes(t, f.check); got != "" {
-			golden(t, f.path+".fixes", got)
-		} else if _, err := os.Stat(f.path + ".fixes"); err == nil {
-			t.Errorf("%s no longer has fixes", f.path)
-		}
+	if _, err := os.Stat(f.path + ".fixes"); err == nil || out.Len() > 0 {
+		golden(t, f.path+".fixes", out.String())
 	}
 }

@@ -121,7 +121,7 @@ init {
 			return
 		}
 		if !c.customImage() || slices.ContainsFunc(c.api.GetInitializationActions(), scriptNamed("gpu", "nvidia", "cuda")) {
-			c.at("gce_cluster_config.shielded_instance_config.enable_secure_boot").report("Secure Boot is on, so an unsigned GPU driver will not load").
+			c.at("gce_cluster_config.shielded_instance_config.enable_secure_boot").report("Secure Boot is on in ‹the cluster›, so an unsigned GPU driver will not load").
 				advise("The init script would fail. Set «secure_boot|shieldedInstanceConfig.enableSecureBoot» to false, sign the driver, or take an -ml image.").
 				see(gpus, "the GPUs are asked for here")
 		}

@@ -3,6 +3,7 @@
 package rules_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/dpflow/dpflow/internal/outside"
 	"github.com/dpflow/dpflow/model"
+	"github.com/dpflow/dpflow/sdk"
 )
 
 // mistake is a sample with one fault, and the nearest file without it.
@@ -52,6 +54,53 @@ func TestMistakes(t *testing.T) {
 				t.Errorf("in the correct file: %v", d)
 			}
 		})
+	}
+}
+
+// Import may refuse a file for its fault, or write it in a way that has none.
+func TestMistakesAfterImport(t *testing.T) {
+	madeRight := []string{"init-timeout-in-minutes", "param-name-lowercase"}
+	languageErrors := map[string]string{"step-duplicate-id": "conflict", "step-unknown-prerequisite": "reference"}
+	opts := sdk.Options{Project: "acme-prod", Region: "us-central1"}
+	for _, m := range mistakes(t) {
+		t.Run(m.name, func(t *testing.T) {
+			ok, err := sdk.Import(sdk.APIFile{Name: "sample.yaml", Text: m.ok})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, d := range checkSource(t, string(ok.Source), opts) {
+				t.Errorf("in the correct file: %v\n%s", d, ok.Source)
+			}
+			want := checkFile("sample.yaml", m.bad, model.Env{})[0]
+			bad, err := sdk.Import(sdk.APIFile{Name: "sample.yaml", Text: m.bad})
+			if refusal, _ := errors.AsType[model.Diagnostics](err); err != nil {
+				t.Log("refused:", err)
+				if len(refusal) != 1 || refusal[0].Rule != want.Rule || refusal[0].Range.Start.Line != m.line {
+					t.Errorf("refused for another cause: %v", err)
+				}
+				return
+			}
+			found := checkSource(t, string(bad.Source), opts)
+			if slices.Contains(madeRight, m.name) && len(found) == 0 {
+				return
+			}
+			if id, ok := languageErrors[want.Rule]; ok && len(found) == 1 && found[0].Rule == id {
+				want.Rule = id
+			}
+			if len(found) != 1 || found[0].Rule != want.Rule || found[0].Severity != m.severity {
+				t.Fatalf("want %s alone, got:\n%v\n%s", want.Rule, found, bad.Source)
+			}
+			t.Logf("%s: %s", found[0].Rule, strings.Split(string(bad.Source), "\n")[found[0].Range.Start.Line-1])
+		})
+	}
+}
+
+func TestBenchmarkPipelinesHaveNoFindings(t *testing.T) {
+	for _, name := range []string{"small", "loop", "literal"} {
+		src := read(t, outside.Shared(t, "bench/"+name+"/pipeline.dpf"))
+		for _, d := range checkSource(t, string(src), sdk.Options{}) {
+			t.Errorf("%s: %v", name, d)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -58,13 +59,42 @@ job "pyspark" "load" {
 	},
 }
 
-var paramValidation = Rule{
-	ID: "param-validation", Severity: model.Error, Source: apiReference + "ParameterValidation, RegexValidation",
-	Why:   "A parameter's validation is a list of values or an RE2 pattern. RE2 has no lookaround and no backreferences, and no run can give a value of more than 1000 characters.",
+var paramPattern = Rule{
+	ID: "param-pattern", Severity: model.Error, Source: apiReference + "RegexValidation",
+	Why:   "A parameter's pattern is RE2, and must match the whole value. RE2 has no lookaround and no backreferences.",
 	frame: inPipeline,
 	example: `
 -param "table" { pattern = "(?!tmp)[a-z]+" }
 +param "table" { pattern = "[a-z]+" }
+job "pyspark" "load" {
+  main = "gs://acme-lake/load.py"
+  args = [param.table]
+}`,
+	template: func(t *template) {
+		for i, param := range t.api.GetParameters() {
+			for k, pattern := range param.GetValidation().GetRegex().GetRegexes() {
+				// The compiler judges the pattern attribute, even of an unused param.
+				if slices.ContainsFunc(t.declared, func(p model.Param) bool { return p.Pattern == pattern }) {
+					continue
+				}
+				_, err := syntax.Parse(pattern, syntax.Perl)
+				if failure, ok := errors.AsType[*syntax.Error](err); ok {
+					t.parameter(i).at("validation.regex.regexes").index(k).
+						report("the pattern of parameter %s is not RE2: %s in `%s`", param.GetName(), failure.Code, failure.Expr).
+						advise("Dataproc could not check any value with it. RE2 has no lookaround and no backreferences.")
+				}
+			}
+		}
+	},
+}
+
+var paramValidation = Rule{
+	ID: "param-validation", Severity: model.Error, Source: apiReference + "ParameterValidation, InstantiateWorkflowTemplateRequest",
+	Why:   "A parameter's validation needs a pattern or a list of values. No run can give a value of more than 1000 characters.",
+	frame: inPipeline,
+	example: `
+-param "table" { values = ["sales", format("%1001s", "refunds")] }
++param "table" { values = ["sales", "refunds"] }
 job "pyspark" "load" {
   main = "gs://acme-lake/load.py"
   args = [param.table]
@@ -83,13 +113,6 @@ func checkValidation(at field, param *dataprocpb.TemplateParameter) {
 	if len(patterns)+len(values) == 0 {
 		at.at("validation").report("the validation of parameter %s has no pattern and no values", param.GetName()).
 			advise("Dataproc would refuse the template. Give one of them, or remove the validation.")
-	}
-	for i, pattern := range patterns {
-		_, err := syntax.Parse(pattern, syntax.Perl)
-		if failure, ok := errors.AsType[*syntax.Error](err); ok {
-			at.at("validation.regex.regexes").index(i).report("the pattern of parameter %s is not RE2: %s in `%s`", param.GetName(), failure.Code, failure.Expr).
-				advise("Dataproc could not check any value with it. RE2 has no lookaround and no backreferences.")
-		}
 	}
 	for i, value := range values {
 		if n := utf8.RuneCountInString(value); n > longestParamValue {
@@ -131,7 +154,7 @@ var paramField = Rule{
 	Why:   "A parameter replaces single values that exist, in the fields that Dataproc lists. Those are labels, file URIs, arguments, job properties, script variables, main classes, the cluster's name, a selector's zone and the counts of masters and workers. A field belongs to one parameter at most.",
 	frame: inPipeline,
 	example: `
-param "workers" {
+param "target" {
 -  fields = ["placement.managedCluster.config.softwareConfig.imageVersion"]
 +  fields = ["placement.managedCluster.clusterName"]
 }
@@ -163,7 +186,10 @@ var paramUnconfirmed = Rule{
 	ID: "param-field-unconfirmed", Severity: model.Warning, Source: paramsGuide,
 	Why: "Google's list of what a parameter can replace is unclear about three fields. They are the count of secondary workers, an init script and a Flink savepoint, and Dataproc may refuse a template that names one.",
 	example: `
-cluster "etl" { image = "2.3-debian12" }
+cluster "etl" {
+  image      = "2.3-debian12"
+  components = ["flink"]
+}
 
 pipeline "daily" {
   runs_on = cluster.etl
@@ -194,18 +220,29 @@ type claim struct {
 	err         error
 }
 
-// claims resolves the fields of a template read from an API file. The compiler
-// has judged those of the templates that it made, and they can be thousands.
+// claims resolves the fields that an author named by their paths. The compiler
+// has judged those that it worked out itself, which can be thousands.
 func (t *template) claims() []claim {
-	if t.compiled || t.claimed != nil || len(t.api.GetParameters()) == 0 {
+	if t.claimed != nil {
 		return t.claimed
+	}
+	written := map[string]bool{}
+	for _, param := range t.declared {
+		for _, text := range slices.Concat(param.Fields, param.API.GetFields()) {
+			written[canonical(text)] = true
+		}
+	}
+	if len(written) == 0 {
+		return nil
 	}
 	resolver := apipath.NewResolver(t.api)
 	for i, param := range t.api.GetParameters() {
 		for k, text := range param.GetFields() {
-			c := claim{at: t.parameter(i).at("fields").index(k), param: param.GetName(), text: text}
-			c.target, c.err = resolver.Find(text)
-			t.claimed = append(t.claimed, c)
+			if written[canonical(text)] {
+				c := claim{at: t.parameter(i).at("fields").index(k), param: param.GetName(), text: text}
+				c.target, c.err = resolver.Find(text)
+				t.claimed = append(t.claimed, c)
+			}
 		}
 	}
 	return t.claimed

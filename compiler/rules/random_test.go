@@ -106,7 +106,7 @@ func TestAnyPlanGivesWellFormedFindings(t *testing.T) {
 			Unsent: plan.Unsent{Shapes: []*dataprocpb.ManagedCluster{&shape}, Batches: []*dataprocpb.Batch{&batch}},
 		}
 		for _, d := range rules.Check(p, schemaLocator{t}, nil) {
-			if strings.Contains(d.Text(), "%!") || strings.ContainsAny(d.Text(), "«»") || d.Help == "" {
+			if strings.Contains(d.Text(), "%!") || strings.ContainsAny(d.Text(), "«»‹›") || d.Help == "" {
 				t.Fatalf("badly worded: %v", d)
 			}
 		}

@@ -46,7 +46,7 @@ func requireInTemplate(t *template) {
 	}
 	if managed := placement.GetManagedCluster(); managed != nil {
 		require(managed.GetClusterName() != "", t.field, "placement.managed_cluster.cluster_name", "a managed cluster", "«a name|a clusterName»")
-		require(managed.GetConfig() != nil || t.compiled, t.field, "placement.managed_cluster.config", "a managed cluster", "a config")
+		require(managed.GetConfig() != nil, t.field, "placement.managed_cluster.config", "a managed cluster", "a config")
 	}
 	for i, step := range t.api.GetJobs() {
 		if step.GetJobType() == nil {

@@ -66,7 +66,7 @@ func topics() []topic {
 		{"Names and labels", []*Rule{&stepID, &resourceID, &clusterName, &networkTag, &labelKey, &labelValue, &labelCount, &labelReserved, &labelUnconfirmed}},
 		{"Fields and bounds", []*Rule{&requiredField, &excludedField, &durationRange, &numberRange, &noEffect, &restartInTemplate, &lifetimeInTemplate}},
 		{"References and locations", []*Rule{&bucketName, &resourceName, &serviceAccount, &autoZoneName, &locationMismatch, &locationDistant, &locationUnknown}},
-		{"Parameters", []*Rule{&paramName, &paramField, &paramUnconfirmed, &paramValidation, &paramPatterns, &paramUnused}},
+		{"Parameters", []*Rule{&paramName, &paramField, &paramUnconfirmed, &paramPattern, &paramValidation, &paramPatterns, &paramUnused}},
 		{"Cluster shape", []*Rule{&oneWorker, &zeroCount, &masterCount, &modeConflict, &preemptibleGroup, &secondaryMachine, &flexibleMachines, &spotShare, &noIdleLimit}},
 		{"Hardware", []*Rule{&machineTooSmall, &machineShared, &machineCustom, &machineARM, &hardwareUnknown, &diskType, &diskTooSmall, &gpuMachine, &gpuUnsupported, &gpuNoDriver}},
 		{"Images and runtimes", []*Rule{&versionUnpinned, &versionInvalid, &versionUnknown, &versionUnsupported, &versionRetired, &runtimeFeature, &componentUnavailable, &componentMissing, &scalaVersion, &scalaUnconfirmed, &secondConnector}},
@@ -76,7 +76,7 @@ func topics() []topic {
 		{"Serverless", []*Rule{&batchCores, &batchMemory, &batchDisk, &batchGPU, &batchYARN, &batchContainer, &batchNoCap, &batchNoTTL, &batchFastShrink}},
 		{"Autoscaling", []*Rule{&policyBounds, &policyNeverGrows, &policyNeverShrinks, &policyNoDrain, &policyScalesPrimaries, &policyWeight, &policyFactor, &policyCount, &policyStreaming}},
 		{"Quota", []*Rule{&quotaExceeded, &quotaUnknown}},
-		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &windowsPath}},
+		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &windowsPath, &allowUnknown}},
 	}
 }
 

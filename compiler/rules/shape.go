@@ -27,7 +27,7 @@ var oneWorker = Rule{
 +workers { count = 2 }`,
 	cluster: func(c *cluster) {
 		if at, n := c.count(primary); n == 1 && !c.single && !c.zeroScale() {
-			at.report("a standard cluster needs at least 2 workers").
+			at.report("‹the cluster› has 1 worker, but a standard cluster needs at least 2").
 				advise("Dataproc would refuse to create it. Set «count|numInstances» to 2, or " + askSingleNode + ".").offerNumber(2)
 		}
 	},
@@ -146,7 +146,7 @@ persistent = true
 	cluster: func(c *cluster) {
 		life := c.api.GetLifecycleConfig()
 		if !c.ephemeral && c.api != nil && life.GetIdleDeleteTtl() == nil && life.GetIdleStopTtl() == nil && life.GetTtl() == nil && life.GetStopTtl() == nil {
-			c.at("lifecycle_config.idle_delete_ttl").report("the cluster has no idle limit").
+			c.at("lifecycle_config.idle_delete_ttl").report("‹the cluster› has no idle limit").
 				advise("It is billed until someone deletes it. Set «max_idle or max_age|lifecycleConfig.idleDeleteTtl or idleStopTtl».")
 		}
 	},

@@ -112,7 +112,7 @@ func (c *cluster) privateByDefault() bool {
 }
 
 func (c *cluster) reportNoInternet(cause field, name string) {
-	c.at("gce_cluster_config.internal_ip_only").report("the nodes have no external address by default, but %s is likely to need the internet", name).
+	c.at("gce_cluster_config.internal_ip_only").report("the nodes of ‹the cluster› have no external address by default, but %s is likely to need the internet", name).
 		advise("The download would time out. Set «internal_ip_only|internalIpOnly» to false, or to true if the network has Cloud NAT.").
 		see(cause, "this downloads packages")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/catalog"
 	"github.com/dpflow/dpflow/internal/shape"
+	"github.com/dpflow/dpflow/model"
 )
 
 // env is the env that the plan was compiled for. Its fields are attributes.
@@ -19,6 +20,8 @@ type pipeline struct {
 	// stages holds the root of each stage's object.
 	stages []field
 	hdfs   hdfsUses
+	// names holds the job block of each step, once it is asked for.
+	names map[string]string
 }
 
 type policy struct {
@@ -36,13 +39,13 @@ type template struct {
 	positions map[string]int
 	// ordered is true when every prerequisite is an earlier step.
 	ordered bool
-	// compiled is false for a template that was read from an API file.
-	compiled bool
+	// declared holds the pipeline's params, as their author wrote them.
+	declared []model.Param
 	claimed  []claim
 }
 
-func newTemplate(at field, api *dataprocpb.WorkflowTemplate, compiled bool) *template {
-	t := &template{field: at, api: api, compiled: compiled, ordered: true, positions: make(map[string]int, len(api.GetJobs()))}
+func newTemplate(at field, api *dataprocpb.WorkflowTemplate, declared []model.Param) *template {
+	t := &template{field: at, api: api, declared: declared, ordered: true, positions: make(map[string]int, len(api.GetJobs()))}
 	for i, step := range api.GetJobs() {
 		for _, id := range step.GetPrerequisiteStepIds() {
 			_, earlier := t.positions[id]
@@ -91,9 +94,6 @@ type job struct {
 	// field is the OrderedJob or the Batch.
 	field
 	shape.Job
-	// pipeline and stage are nil for a shape that no job runs on.
-	pipeline *pipeline
-	stage    *plan.Stage
 	// At most one is set, and neither for a cluster that is managed elsewhere.
 	cluster *cluster
 	batch   *batch
@@ -198,18 +198,14 @@ func (c *cluster) roles() [3]roleConfig {
 	}
 }
 
-// count returns the number of nodes as written, with no default. It is -1 when
-// the group is not written at all.
+// count returns the number of nodes as written, with no default.
 func (c *cluster) count(of role) (field, int32) {
 	roles := c.roles()
-	switch r := roles[slices.IndexFunc(roles[:], func(r roleConfig) bool { return r.role == of })]; {
-	case r.flexible != nil:
+	r := roles[slices.IndexFunc(roles[:], func(r roleConfig) bool { return r.role == of })]
+	if r.flexible != nil {
 		return c.at(r.flexibleName + ".num_instances"), r.flexible.GetNumInstances()
-	case r.standard != nil:
-		return c.at(r.name + ".num_instances"), r.standard.GetNumInstances()
-	default:
-		return c.at(r.name + ".num_instances"), -1
 	}
+	return c.at(r.name + ".num_instances"), r.standard.GetNumInstances()
 }
 
 // group is an InstanceGroupConfig that is written.

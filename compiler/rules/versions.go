@@ -64,15 +64,15 @@ var versionUnpinned = Rule{
 workers { count = 2 }`,
 	cluster: func(c *cluster) {
 		if !c.customImage() {
-			checkPinned(c.version(), "«image|imageVersion»")
+			checkPinned(c.version(), "cluster", "«image|imageVersion»")
 		}
 	},
-	batch: func(b *batch) { checkPinned(b.version(), "«runtime|runtimeConfig.version»") },
+	batch: func(b *batch) { checkPinned(b.version(), "batch", "«runtime|runtimeConfig.version»") },
 }
 
-func checkPinned(v version, attribute string) {
+func checkPinned(v version, owner, attribute string) {
 	if v.value == "" || v.preview() {
-		v.field().report("the %s is not pinned to a version", v.what).
+		v.field().report("‹the "+owner+"› does not pin its %s to a version", v.what).
 			advise("An unchanged job can start failing when the default moves. Set "+attribute+" to one of %s.", v.choices())
 	}
 }

@@ -126,7 +126,7 @@ func (p *pass) walk() {
 	for _, api := range p.plan.Unsent.Batches {
 		at := p.root(api)
 		at.partial = true
-		p.walkBatch(at, api, nil, nil)
+		p.walkBatch(at, api)
 	}
 }
 
@@ -167,23 +167,23 @@ func (p *pass) walkPipeline(api *plan.Pipeline) {
 	whole := &pipeline{api: api}
 	for _, stage := range api.Stages {
 		at := p.root(stage.Object())
-		at.params = &paramFields{bindings: stage.Bindings}
+		at.pipeline, at.stage, at.params = whole, stage, &paramFields{bindings: stage.Bindings}
 		whole.stages = append(whole.stages, at)
 		if stage.Template != nil {
-			p.walkTemplate(newTemplate(at, stage.Template, len(api.Steps) > 0), whole, stage)
+			p.walkTemplate(newTemplate(at, stage.Template, api.Params))
 		} else {
-			p.walkBatch(at, stage.Batch, whole, stage)
+			p.walkBatch(at, stage.Batch)
 		}
 	}
 	p.checks.pipeline.run(p, whole)
 }
 
-func (p *pass) walkTemplate(t *template, whole *pipeline, stage *plan.Stage) {
+func (p *pass) walkTemplate(t *template) {
 	placement := t.api.GetPlacement()
 	if managed := placement.GetManagedCluster(); managed != nil {
 		t.cluster = p.walkManaged(t.at("placement.managed_cluster"), managed)
-	} else if stage.Persistent != nil {
-		t.cluster = p.persistent(stage.Persistent)
+	} else if t.stage.Persistent != nil {
+		t.cluster = p.persistent(t.stage.Persistent)
 	}
 	p.checks.template.run(p, t)
 	p.checks.references.run(p, t.references())
@@ -191,7 +191,7 @@ func (p *pass) walkTemplate(t *template, whole *pipeline, stage *plan.Stage) {
 	p.walkLabels(t.field, "placement.cluster_selector.cluster_labels", onSelector, placement.GetClusterSelector().GetClusterLabels())
 
 	j := &p.current.job
-	*j = job{field: t.step(0), pipeline: whole, stage: stage, cluster: t.cluster}
+	*j = job{field: t.step(0), cluster: t.cluster}
 	for i, step := range t.api.GetJobs() {
 		j.path[1].Index, j.Job = i, shape.OfJob(step)
 		p.walkJob(j)
@@ -199,11 +199,11 @@ func (p *pass) walkTemplate(t *template, whole *pipeline, stage *plan.Stage) {
 	}
 }
 
-func (p *pass) walkBatch(at field, api *dataprocpb.Batch, whole *pipeline, stage *plan.Stage) {
+func (p *pass) walkBatch(at field, api *dataprocpb.Batch) {
 	b := newBatch(at, api)
 	p.checks.batch.run(p, b)
 	p.checks.references.run(p, b.references())
 	p.walkLabels(at, "labels", onBatch, api.GetLabels())
-	p.current.job = job{field: at, Job: b.Job, pipeline: whole, stage: stage, batch: b}
+	p.current.job = job{field: at, Job: b.Job, batch: b}
 	p.walkJob(&p.current.job)
 }

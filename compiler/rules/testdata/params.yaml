@@ -39,7 +39,7 @@ parameters:
   validation:
     regex:
       regexes:
-      - (?=a)b # want param-validation "not RE2"
+      - (?=a)b # want param-pattern "not RE2"
       - c # want param-several-patterns
 - name: _DUMMIES_2 # want param-name "two parameters" want required-field "at least one field"
   validation: {values: {}} # want param-validation "no pattern and no values"
