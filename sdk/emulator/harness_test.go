@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -157,11 +158,16 @@ func (w *world) operation(name string) *longrunningpb.Operation {
 }
 
 func (w *world) wait(name string) *longrunningpb.Operation {
-	for {
-		if op := w.operation(name); op.GetDone() {
-			return op
+	eventually(w.t, name+" ends", func() bool { return w.operation(name).GetDone() })
+	return w.operation(name)
+}
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for pause, start := time.Millisecond, time.Now(); !holds(); pause = min(2*pause, time.Second) {
+		if time.Sleep(pause); time.Since(start) > 8*time.Minute {
+			t.Fatal("gave up waiting until " + what)
 		}
-		time.Sleep(20 * time.Millisecond)
 	}
 }
 
@@ -185,4 +191,21 @@ func (w *world) steps() (steps []string) {
 		steps = append(steps, job.Step+" "+string(job.State))
 	}
 	return steps
+}
+
+func (w *world) output(uri string) string {
+	var text []byte
+	for _, part := range must(w.storage.Objects.List("dataproc-staging-emulator").Prefix(strings.SplitN(uri, "/", 4)[3]).Do()).Items {
+		text = append(text, must(w.Object("gs://"+part.Bucket+"/"+part.Name))...)
+	}
+	return string(text)
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
 }

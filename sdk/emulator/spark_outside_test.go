@@ -1,10 +1,8 @@
-//go:build outside
+//go:build outside && linux
 
 package emulator_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,30 +14,6 @@ import (
 	"github.com/dpflow/dpflow/internal/outside"
 	"github.com/dpflow/dpflow/sdk/emulator"
 )
-
-func zipOf(name, content string) string {
-	var data bytes.Buffer
-	archive := zip.NewWriter(&data)
-	must(must(archive.Create(name)).Write([]byte(content)))
-	return must(&data, archive.Close()).String()
-}
-
-func (w *world) output(uri string) string {
-	var text []byte
-	for _, part := range must(w.storage.Objects.List("dataproc-staging-emulator").Prefix(strings.SplitN(uri, "/", 4)[3]).Do()).Items {
-		text = append(text, must(w.Object("gs://"+part.Bucket+"/"+part.Name))...)
-	}
-	return string(text)
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
 
 // linesJar builds a job with the compiler that Spark holds.
 func linesJar(t *testing.T) string {
