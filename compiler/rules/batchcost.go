@@ -68,21 +68,3 @@ executors {
 		}
 	},
 }
-
-// checkIdleAllocation finds the settings of dynamic allocation when it is off.
-func checkIdleAllocation(j *job) {
-	if len(j.Properties.Map) == 0 || j.batch == nil && !j.Spark() {
-		return
-	}
-	enabled := j.setting(shape.DynamicAllocation)
-	if !enabled.Is("false") {
-		return
-	}
-	for _, name := range [...]string{shape.MinExecutors, shape.InitialExecutors, shape.MaxExecutors, allocationRatio} {
-		if s := j.setting(name); s.Set && !s.OnCluster {
-			s.field().report("%s has no effect, since dynamic allocation is off", name).inKey().
-				advise("The job gets %s executors. Remove it, or turn dynamic allocation on.", shape.Instances).
-				see(enabled.field(), "it is turned off here").given(enabled.field())
-		}
-	}
-}

@@ -87,7 +87,7 @@ workers { machine = "c4a-standard-8" }`,
 			switch arm := catalog.FamilyOf(m.Name).ARM; {
 			case m.Family == "c4a" && len(c.api.GetInitializationActions()) > 0 && c.Image.ARM():
 				c.initAction(0).report("a cluster of C4A machines takes no init scripts").advise("Dataproc would refuse it. Remove them, or take another machine family.")
-			case !catalogued || c.customImage() || !c.ImageKnown && c.unjudgedImage():
+			case !catalogued || c.customImage() || c.unjudgedImage() || c.partial && !c.ImageKnown:
 			case arm && !c.Image.ARM():
 				c.machine(m).report("%s is an ARM machine, but the image is not built for ARM", m.Name).
 					advise(refusedNodes+"Take an image such as 2.3-ubuntu22-arm, or another machine family.").see(c.at(imageVersion), "the image is set here")
@@ -186,7 +186,7 @@ secondary_workers {
 }`,
 	cluster: func(c *cluster) {
 		spot, all := c.Secondary.Spot(c.Secondary.Count), c.Workers.Count+c.Secondary.Count
-		if 2*spot <= all || c.single || c.zeroScale() {
+		if 2*spot <= all || c.single || c.zeroScale() || c.partial && c.Workers.Config == nil {
 			return
 		}
 		at, _ := c.count(secondary)

@@ -101,6 +101,10 @@ func checkNodeMemory(n node) {
 	if _, written := heap.MB(); !written || !slices.Contains(n.allowedCores(), n.Cores) {
 		return
 	}
+	// The cores may come from a block that extends this one.
+	if n.partial && !n.setting(n.keys.Cores).Set {
+		return
+	}
 	total, cores := n.HeapMB+n.OverheadMB, int64(n.Cores)
 	least, most := catalog.MinMBPerCore*cores, n.MaxMBPerCore()*cores
 	const message = "%s has %dm of heap and %dm of overhead, but %d cores take %s %dm"

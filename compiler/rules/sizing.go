@@ -103,7 +103,7 @@ func (c *cluster) measure() room {
 
 // checkFit reports what is certain not to fit, or else what may not.
 func checkFit(j *job, certain bool) {
-	if j == nil || j.cluster == nil || !j.cluster.room.known {
+	if j == nil || j.cluster == nil || !j.cluster.room.known || j.partial && !j.cluster.room.sure {
 		return
 	}
 	if !j.Spark() {

@@ -46,6 +46,7 @@ jobs:
       spark.driver.extraJavaOptions: -Xmx2g # want spark-java-options "spark.driver.memory"
       spark.executor.extraJavaOptions: -Xms2g -Dspark.a=b # want spark-java-options "Spark property"
 - {stepId: trino-like, hiveJob: {queryFileUri: "gs://b/q", properties: {"hivevar:a": b, spark.executor.memroy: a}}}
+- {stepId: serverless, sparkJob: {mainClass: a.B, properties: {spark.dataproc.driver.disk.size: 400g}}} # want no-effect "only by Serverless"
 - {stepId: fits, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 11g, spark.executor.cores: "4"}}}
 - {stepId: edge, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 12g}}} # want executor-may-not-fit
 - {stepId: heap, sparkJob: {mainClass: a.B, properties: {spark.executor.memory: 13g}}} # want executor-too-large "14643 MB"

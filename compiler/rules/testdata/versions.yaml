@@ -40,6 +40,7 @@ placement:
           spark:spark.jars.packages: io.delta:delta-spark_2.13:3.2.0 # want scala-version "image 2.3 runs Scala 2.12"
 jobs:
 - {stepId: trino, trinoJob: {queryFileUri: "gs://b/q.sql"}}
+- {stepId: tuned, trinoJob: {queryFileUri: "gs://b/q.sql", properties: {spark.executor.memory: 4g}}} # want no-effect "query settings"
 - {stepId: presto, prestoJob: {queryFileUri: "gs://b/q.sql"}} # want component-missing "Trino job"
 - {stepId: flink, flinkJob: {mainJarFileUri: "gs://b/app_2.11-1.0.jar"}}
 - stepId: spark

@@ -1,0 +1,139 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/dpflow/dpflow/internal/shape"
+	"github.com/dpflow/dpflow/model"
+)
+
+var restartInTemplate = Rule{
+	ID: "restart-in-template", Severity: model.Warning, Source: apiReference + "JobScheduling",
+	Why:   "Workflow templates do not support restartable jobs, so a step's scheduling cannot be relied on. A pipeline's retry block starts the failed steps again.",
+	frame: inPipeline,
+	example: `
++retry { attempts = 3 }
+job "pyspark" "load" {
+  main = "gs://acme-lake/load.py"
+-  api {
+-    scheduling { max_failures_per_hour = 3 }
+-  }
+}`,
+	template: func(t *template) {
+		for i, step := range t.api.GetJobs() {
+			if s := step.GetScheduling(); s.GetMaxFailuresPerHour() > 0 || s.GetMaxFailuresTotal() > 0 {
+				t.step(i).at("scheduling").report("a step of a workflow template cannot be restarted").
+					advise("Dataproc ignores or refuses this. Remove it, and retry the run instead: a .dpf pipeline has a retry block for that.")
+			}
+		}
+	},
+}
+
+var lifetimeInTemplate = Rule{
+	ID: "lifetime-without-timeout", Severity: model.Warning, Source: apiReference + "LifecycleConfig, WorkflowTemplate",
+	Why: "Nothing confirms that idle and age limits work on a cluster that a run makes. The pipeline's timeout is the documented way to end a run and delete its cluster.",
+	example: `
+cluster "etl" {
+  image   = "2.3-debian12"
+  max_age = "4h"
+}
+
+pipeline "daily" {
+  runs_on = cluster.etl
++  timeout = "3h"
+  job "pyspark" "load" { main = "gs://acme-lake/load.py" }
+}`,
+	template: func(t *template) {
+		life := t.api.GetPlacement().GetManagedCluster().GetConfig().GetLifecycleConfig()
+		if t.api.GetDagTimeout() != nil || life.GetIdleDeleteTtl() == nil && life.GetTtl() == nil {
+			return
+		}
+		limit := t.cluster.at("lifecycle_config")
+		switch {
+		case life.GetAutoDeleteTtl() != nil:
+			limit = limit.at("auto_delete_ttl")
+		case life.GetIdleDeleteTtl() != nil:
+			limit = limit.at("idle_delete_ttl")
+		}
+		limit.report("this limit may not apply to a cluster that a workflow makes, and the run has no timeout").
+			advise("Set «the pipeline's timeout|dagTimeout» too, which cancels the jobs and deletes the cluster.")
+	},
+}
+
+var noEffect = Rule{
+	ID: "no-effect", Severity: model.Warning, Source: apiReference + "InstanceGroupConfig, StartupConfig, KerberosConfig, ClusterSelector",
+	Why:   "Some settings apply only beside another, or only to one group of nodes. Elsewhere they are ignored or refused, and what runs is not what the file suggests.",
+	frame: inCluster,
+	example: `
+api {
+  security_config {
+    kerberos_config {
+      realm = "ACME.EXAMPLE"
++
++      enable_kerberos = true
+    }
+  }
+}`,
+	template: func(t *template) {
+		if s := t.api.GetPlacement().GetClusterSelector(); s.GetZone() != "" && s.GetClusterLabels()[nameLabel] == "" {
+			t.at("placement.cluster_selector.zone").report("a selector's zone does not narrow the choice of cluster").
+				advise("It only says where the workflow itself runs. A cluster with these labels in any zone of the region may be picked.")
+		}
+	},
+	cluster: func(c *cluster) {
+		k := c.api.GetSecurityConfig().GetKerberosConfig()
+		if !k.GetEnableKerberos() && k.GetRootPrincipalPasswordUri()+k.GetRealm()+k.GetKmsKeyUri()+k.GetKeystoreUri()+k.GetCrossRealmTrustRealm() != "" {
+			c.at("security_config.kerberos_config.enable_kerberos").report("Kerberos is set up, but not turned on").advise("Set enableKerberos to true.")
+		}
+		if c.single && c.Autoscaled {
+			c.at(policyURI).report("a single-node cluster cannot be autoscaled").advise("Remove the policy, or give the cluster workers.")
+		}
+	},
+	group: func(g *group) {
+		misplaced := func(set bool, names, what string, belongs role) {
+			if set && g.role != belongs {
+				g.at(names).report("%s applies to %s, not to %s", what, belongs, g.role).advise("Remove it, or move it there.")
+			}
+		}
+		misplaced(g.api.GetMinNumInstances() > 0, "min_num_instances", "minNumInstances", primary)
+		misplaced(g.api.GetStartupConfig().GetRequiredRegistrationFraction() > 0, "startup_config.required_registration_fraction", "requiredRegistrationFraction", secondary)
+		misplaced(g.api.GetInstanceFlexibilityPolicy().GetProvisioningModelMix() != nil, "instance_flexibility_policy.provisioning_model_mix", "provisioningModelMix", secondary)
+		for i, gpu := range g.api.GetAccelerators() {
+			if gpu.GetAcceleratorCount() == 0 && gpu.GetAcceleratorTypeUri() != "" {
+				g.at("accelerators").index(i).at("accelerator_count").report("the number of GPUs is 0").advise("Set «count|acceleratorCount» to 1 or more, or remove the GPU.")
+			}
+		}
+	},
+	job:      checkIdleAllocation,
+	property: checkPropertyHost,
+}
+
+func checkPropertyHost(p *property) {
+	j := p.job
+	switch {
+	case j != nil && j.batch != nil:
+	case j != nil && strings.HasPrefix(p.key, "spark.") && (j.Kind == "trino" || j.Kind == "presto"):
+		p.field().report("%s is a Spark property, but a %s job's properties are query settings", p.key, j.Kind).inKey().
+			advise("The query may be refused for it. Remove it.")
+	case strings.HasPrefix(p.spark, "spark.dataproc.") && (strings.HasSuffix(p.spark, ".tier") || strings.HasSuffix(p.spark, ".disk.size") || p.spark == shape.GPUType):
+		p.field().report("%s is read only by Serverless", p.spark).inKey().advise("On a cluster, the nodes' machines and disks decide that. Remove it.")
+	}
+}
+
+// checkIdleAllocation finds the settings of dynamic allocation when it is off.
+func checkIdleAllocation(j *job) {
+	if len(j.Properties.Map) == 0 || j.batch == nil && !j.Spark() {
+		return
+	}
+	enabled := j.setting(shape.DynamicAllocation)
+	if !enabled.Is("false") {
+		return
+	}
+	for _, name := range [...]string{shape.MinExecutors, shape.InitialExecutors, shape.MaxExecutors, allocationRatio} {
+		if s := j.setting(name); s.Set && !s.OnCluster {
+			s.field().report("%s has no effect, since dynamic allocation is off", name).inKey().
+				advise("The job gets %s executors. Remove it, or turn dynamic allocation on.", shape.Instances).
+				see(enabled.field(), "it is turned off here").given(enabled.field())
+		}
+	}
+}
