@@ -70,10 +70,9 @@ func (b *binder) place(path apipath.Path, text string) string {
 		b.fault(path, *used.err)
 	case err != nil:
 		b.fault(path, finding{rule: "value", message: fmt.Sprintf("%s cannot be worked out: %v", text, err)})
-	default:
-		b.checkReplaceable(path, text)
+	case b.checkReplaceable(path, text):
+		b.add(used, fieldPath(b.stage, path))
 	}
-	b.add(used, fieldPath(b.stage, path))
 	return sample
 }
 
@@ -90,14 +89,14 @@ func (b *binder) fault(path apipath.Path, f finding) {
 
 // checkReplaceable holds a template to what the service can replace. dpflow
 // fills in a batch itself, so there any text will do.
-func (b *binder) checkReplaceable(path apipath.Path, text string) {
+func (b *binder) checkReplaceable(path apipath.Path, text string) bool {
 	last := path[len(path)-1]
 	support := apipath.Supported
 	if b.stage.Template != nil {
 		support = apipath.Replaceable(path)
 	}
 	if support == apipath.Supported && (last.Kind != apipath.Key || !strings.Contains(last.Name, "'") || !strings.Contains(last.Name, `"`)) {
-		return
+		return true
 	}
 	site := b.trail.Locate(b.stage.Object(), path)
 	f := finding{
@@ -114,6 +113,7 @@ func (b *binder) checkReplaceable(path apipath.Path, text string) {
 		}
 	}
 	b.reportAt(site, f)
+	return f.warning
 }
 
 // placeCounts handles the node counts that params set.

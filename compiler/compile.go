@@ -74,7 +74,7 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c.plan.Uploads = c.uploads.all()
 
 	j := newJudge(c.validPolicies(), opts.Allow)
-	c.findings = append(c.findings, j.check(opts.Context, c.plan, c.trail)...)
+	c.addJudged(j.check(opts.Context, c.plan, c.trail))
 	c.checkAllowLists()
 	if err := opts.Context.Err(); err != nil {
 		c.findings = model.Diagnostics{{Severity: model.Error, Rule: "limit", Message: "the compile was stopped: " + err.Error()}}
@@ -83,6 +83,20 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c.plan.Warnings = slices.DeleteFunc(slices.Clone(findings), func(d model.Diagnostic) bool { return d.Severity == model.Error })
 	c.plan.Verify = j.verifier(c.plan, c.trail)
 	return c.plan, findings
+}
+
+// addJudged adds what the rules found, but not a second error about a value
+// that could not be compiled.
+func (c *compilation) addJudged(judged model.Diagnostics) {
+	type place struct {
+		model.Range
+		field string
+	}
+	faulty := map[place]bool{}
+	for _, d := range c.findings {
+		faulty[place{d.Range, d.Field}] = d.Severity == model.Error
+	}
+	c.findings = append(c.findings, slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return faulty[place{d.Range, d.Field}] })...)
 }
 
 func (c *compilation) pipelines() {

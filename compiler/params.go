@@ -75,7 +75,7 @@ func (ps *params) spot(index int, path ...string) spot {
 
 func (ps *params) checkDefault(index int, param *model.Param) {
 	if _, err := regexp.Compile(param.Pattern); err != nil {
-		ps.report(ps.spot(index, "pattern"), finding{rule: "param-pattern", allowable: true, message: fmt.Sprintf("the pattern of param %q is not valid RE2: %v", param.Name, err)})
+		ps.report(ps.spot(index, "pattern"), finding{rule: "param-validation", allowable: true, message: fmt.Sprintf("the pattern of param %q is not valid RE2: %v", param.Name, err)})
 	}
 	if param.Default == nil {
 		return

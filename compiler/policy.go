@@ -51,7 +51,7 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 			if err == nil || errors.Is(err, model.ErrUndecided) && len(s.Pending) > 0 {
 				continue
 			}
-			if finding, reported := j.violation(policy, s, s.site(at), err); reported {
+			if finding, reported := j.violation(policy, s, s.site(at, err), err); reported {
 				findings = append(findings, finding)
 				_, broken[i] = errors.AsType[model.Diagnostics](err)
 			}

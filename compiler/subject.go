@@ -1,8 +1,11 @@
 package compiler
 
 import (
+	"errors"
 	"iter"
 	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -19,16 +22,31 @@ import (
 type subject struct {
 	model.Subject
 	blockType string
-	// object and path are where a finding belongs.
+	// block is the struct for a cluster, serverless or autoscaling block.
+	block reflect.Value
+	// object and path lead to Subject.API, or to the original of that copy.
 	object proto.Message
 	path   apipath.Path
 	// wholePipeline is true when the finding belongs to object's pipeline.
 	wholePipeline bool
 }
 
-func (s subject) site(at plan.Locator) plan.Site {
+// site prefers an attribute that the violation is about, if one is written.
+func (s subject) site(at plan.Locator, err error) plan.Site {
 	if compiled, ok := at.(interface{ pipelineOf(proto.Message) plan.Site }); ok && s.wholePipeline {
 		return compiled.pipelineOf(s.object)
+	}
+	if violation, ok := errors.AsType[*model.Violation](err); ok && s.block.IsValid() {
+		for _, attribute := range violation.Attributes {
+			if field := mapping.Field(s.block, s.API, strings.Split(attribute, ".")); field != nil {
+				if site := at.Locate(s.object, slices.Concat(s.path, field)); site.Written {
+					return site
+				}
+			}
+		}
+	}
+	if s.blockType == "serverless" {
+		return at.Locate(s.object, s.path.Field("environment_config"))
 	}
 	return at.Locate(s.object, s.path)
 }
@@ -41,7 +59,8 @@ func subjects(p *plan.Plan, wanted map[string]bool) iter.Seq[subject] {
 		more := true
 		r.emit = func(s subject) { more = more && (!wanted[s.blockType] || yield(s)) }
 		for _, policy := range p.Autoscaling {
-			r.emit(subject{Subject: model.Subject{Autoscaling: readAutoscaling(policy), API: policy}, blockType: "autoscaling", object: policy})
+			read := readAutoscaling(policy)
+			r.emit(subject{Subject: model.Subject{Autoscaling: read, API: policy}, blockType: "autoscaling", block: reflectOf(read), object: policy})
 		}
 		for _, cluster := range p.Clusters {
 			r.persistent(cluster)
@@ -66,7 +85,7 @@ func (r readBack) persistent(cluster *dataprocpb.Cluster) model.Subject {
 	price(&s, cost.Cluster(cluster.GetConfig(), r.plan.Policy(cluster.GetConfig().GetAutoscalingConfig().GetPolicyUri()), r.plan.Env.Region))
 	if !r.seen[cluster] {
 		r.seen[cluster] = true
-		r.emit(subject{Subject: s, blockType: "cluster", object: cluster, path: apipath.Path{}.Field("config")})
+		r.emit(subject{Subject: s, blockType: "cluster", block: reflectOf(s.Cluster), object: cluster, path: apipath.Path{}.Field("config")})
 	}
 	return s
 }
@@ -154,24 +173,22 @@ func (r readBack) compute(stage *plan.Stage, object proto.Message, labels map[st
 		return r.persistent(stage.Persistent)
 	}
 	s := subject{object: stage.Object()}
-	var root apipath.Path
-	block, api := reflectOf(&model.Serverless{}), object
 	switch object := object.(type) {
 	case *dataprocpb.Batch:
-		s.Subject, s.blockType, s.path = readServerless(stage.Compute, object), "serverless", root.Field("runtime_config")
+		s.Subject, s.blockType = readServerless(stage.Compute, object), "serverless"
+		s.block = reflectOf(s.Serverless)
 	case *dataprocpb.WorkflowTemplate:
 		managed := object.GetPlacement().GetManagedCluster()
 		if managed == nil {
 			price(&s.Subject, cost.OfStage(r.plan, stage).Cost)
 			return s.Subject
 		}
-		root = root.Field("placement.managed_cluster.config")
-		s.Subject, s.blockType, s.path = r.cluster(managed.GetClusterName(), joined(labels, managed.GetLabels()), managed.GetConfig()), "cluster", root
-		block, api = reflectOf(s.Cluster), s.API
+		s.Subject, s.blockType = r.cluster(managed.GetClusterName(), joined(labels, managed.GetLabels()), managed.GetConfig()), "cluster"
+		s.block, s.path = reflectOf(s.Cluster), apipath.Path{}.Field("placement.managed_cluster.config")
 	}
 	for _, path := range pending {
-		if rest, inside := path.CutPrefix(root); inside {
-			s.Pending = append(s.Pending, strings.Join(mapping.Trace(block, api, rest).Path, "."))
+		if rest, inside := path.CutPrefix(s.path); inside {
+			s.Pending = append(s.Pending, strings.Join(mapping.Trace(s.block, s.API, rest).Path, "."))
 		}
 	}
 	if len(pending) > 0 {

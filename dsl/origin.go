@@ -33,7 +33,8 @@ func (t *tree) Locate(path ...string) model.Place {
 func (t *tree) locate(path []string) (model.Place, *tree) {
 	header := model.Place{Range: t.module.Range(t.module.rangeOf(t.header))}
 	if len(path) == 0 {
-		header.Written = true
+		// What is said of a whole block may be about a part that was lost.
+		header.Written = !t.top.damaged
 		return header, t
 	}
 	s := t.setting(path[0])

@@ -2,8 +2,6 @@ package dsl
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,6 +46,7 @@ func (l *loader) judge(condition, message *setting, subject model.Subject) error
 		return l.eval.Eval(s.deferred, &inner{s.writer.scope, "self", eval.Ref(me)})
 	}
 	value := evaluate(condition)
+	violation := &model.Violation{Message: host{l}.Source(condition.expression()) + " is false", Attributes: me.read}
 	holds, err := decodeFlag(value)
 	if err != nil && value.IsKnown() {
 		l.report(condition.expression(), named("condition", err))
@@ -65,17 +64,22 @@ func (l *loader) judge(condition, message *setting, subject model.Subject) error
 		if findings := l.takeFindings(); findings.HasErrors() {
 			return findings
 		} else if ok {
-			return errors.New(explanation)
+			violation.Message = explanation
 		}
 	}
-	return fmt.Errorf("%s is false", host{l}.Source(condition.expression()))
+	return violation
 }
+
+// mostRead bounds the attributes that a violation names.
+const mostRead = 20
 
 // self is a policy's subject, as its expressions see it.
 type self struct {
 	model.Subject
 	*view
 	blockType string
+	// read lists the attributes that were read, in order.
+	read []string
 }
 
 func newSelf(subject model.Subject) *self {

@@ -51,7 +51,7 @@ func (l *loader) diagnostic(at hcl.Range, err error, fixes ...model.Fix) model.D
 }
 
 func (l *loader) takeFindings() model.Diagnostics {
-	findings := l.findings.Sorted()
+	findings := slices.DeleteFunc(l.findings, l.accepted).Sorted()
 	l.findings = nil
 	return findings
 }

@@ -65,7 +65,7 @@ func (t *tree) elsewhere(name string) string {
 		}
 	}
 	if len(homes) > 0 {
-		return "It belongs inside " + strings.Join(homes, " or ") + " { ... }."
+		return "It belongs inside " + strings.Join(homes, " { } or ") + " { }."
 	}
 	if t != t.top && t.top.block.Field(name) != nil {
 		return fmt.Sprintf("It belongs directly in %s.", t.top)

@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/dpflow/dpflow/dsl/internal/eval"
 	"github.com/dpflow/dpflow/internal/suggest"
 )
 
@@ -157,7 +156,7 @@ func (d *declaration) convert(given input) cty.Value {
 	if err == nil {
 		return converted
 	}
-	f := faultf("type", "", "%s takes a %s, but is given %s: %v", d, typeexpr.TypeString(want), eval.Describe(value), err)
+	f := faultf("type", "", "the value of %s is not a %s: %v", d, typeexpr.TypeString(want), err)
 	if given.at.Filename == "" {
 		given.at, f.Help = d.block.Header, "The value comes from "+given.from+"."
 	}

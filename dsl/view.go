@@ -71,6 +71,9 @@ func (v *view) Get(name string) (cty.Value, error) {
 		holder = v.spec
 	}
 	value := field.In(holder)
+	if v.self != nil && !field.IsBlock() && len(v.self.read) < mostRead {
+		v.self.read = append(v.self.read, strings.Join(path, "."))
+	}
 	if field.Param != nil && !holder.FieldByIndex(field.Param).IsZero() && v.self == nil {
 		return cty.StringVal(holder.FieldByIndex(field.Param).String()), nil
 	}

@@ -22,6 +22,16 @@ type Policy struct {
 	Origin Origin
 }
 
+// Violation is an error from Policy.Check that says which attributes it is
+// about, so that the finding can point at one of them.
+type Violation struct {
+	Message string
+	// Attributes are paths such as "workers.count".
+	Attributes []string
+}
+
+func (v *Violation) Error() string { return v.Message }
+
 // ErrUndecided, from Policy.Check, leaves the decision to the start of a run.
 // It fails the policy for a Subject that has no param left to wait for.
 var ErrUndecided = errors.New("the condition depends on a value that is not known")

@@ -46,7 +46,7 @@ func (l *lowering) table(t *Table, holder reflect.Value, message protoreflect.Me
 	for i := range t.bindings {
 		b := &t.bindings[i]
 		switch value := b.field.In(holder); {
-		case !isSet(value) && b.codec.unset == "":
+		case !isSet(value) && b.codec.unset == "", t.outranked(b.field, holder):
 		case b.field.Type == schema.Nested:
 			problems = append(problems, within(l.nested(b, value.Elem(), message), b.field.Name)...)
 		case b.field.Type == schema.Repeated:
@@ -69,6 +69,12 @@ func (l *lowering) table(t *Table, holder reflect.Value, message protoreflect.Me
 		}
 	}
 	return problems
+}
+
+// outranked reports whether an earlier alternative to the field is set too.
+func (t *Table) outranked(field *schema.Field, holder reflect.Value) bool {
+	rival := setAlternative(t.block, field, holder)
+	return rival != nil && rival.Go.Index[0] < field.Go.Index[0]
 }
 
 // nested lowers a block. One that sets nothing adds no empty message.

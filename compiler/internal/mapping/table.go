@@ -82,10 +82,14 @@ func newTable(block *schema.Block, message protoreflect.MessageDescriptor) *Tabl
 
 // Binds reports whether the message has a field for the attribute.
 func (t *Table) Binds(name string) bool {
-	for _, b := range t.bindings {
-		if b.field.Name == name {
-			return true
+	return t.binding(name) != nil
+}
+
+func (t *Table) binding(name string) *binding {
+	for i := range t.bindings {
+		if t.bindings[i].field.Name == name {
+			return &t.bindings[i]
 		}
 	}
-	return false
+	return nil
 }

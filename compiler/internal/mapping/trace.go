@@ -100,6 +100,19 @@ func (b *binding) trace(value reflect.Value, rest apipath.Path) Attribute {
 	return here
 }
 
+// Field returns the path of the API field that an attribute sets, or nil.
+func Field(holder reflect.Value, message proto.Message, attribute []string) (path apipath.Path) {
+	table := For(holder, message)
+	for _, name := range attribute {
+		if table == nil || !table.Binds(name) {
+			return nil
+		}
+		b := table.binding(name)
+		path, table = append(path, b.slot.path...), b.nested
+	}
+	return path
+}
+
 // Names spells an API path as a path into an api block.
 func Names(path apipath.Path) []string {
 	names := make([]string, len(path))

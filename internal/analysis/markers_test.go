@@ -1,0 +1,43 @@
+package analysis
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/dpflow/dpflow/internal/markers"
+)
+
+// TestFindings checks each file of each archive whose name has no folder. The
+// others are there to be imported or read. Advice about the service is left to
+// the rules' own tests, so the warnings of rules are accepted.
+func TestFindings(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, lineEnd := range []string{"\n", "\r\n"} {
+			files := fstest.MapFS{}
+			for _, file := range archive.Files {
+				files[file.Name] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(strings.ReplaceAll(string(file.Data), "\r", ""), "\n", lineEnd))}
+			}
+			for name := range files {
+				if !strings.Contains(name, "/") {
+					t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
+						result := Check(files, name, Options{Allow: []string{"version-unpinned", "version-unsupported", "batch-no-ttl", "batch-no-executor-cap", "hive-no-metastore", "init-no-timeout"}})
+						texts := map[string]string{}
+						for name, text := range result.File.Sources() {
+							texts[name] = string(text)
+						}
+						markers.Compare(t, texts, result.Diagnostics)
+					})
+				}
+			}
+		}
+	}
+}

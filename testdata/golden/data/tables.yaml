@@ -1,0 +1,3 @@
+- public.orders
+- a_table_whose_name_is_far_too_long_to_fit_in_a_step_id
+- café
