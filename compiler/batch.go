@@ -8,6 +8,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
 	"github.com/dpflow/dpflow/compiler/internal/tune"
+	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/model"
 )
@@ -25,12 +26,29 @@ func (p *pipeline) lowerBatch(s *stage) {
 	if _, displaced := mapping.Merge(batch, p.batchJob(job)); len(displaced) > 0 && displaced[0][0].Name == string(job.kind.Batch) {
 		p.report(s.compute.at("api"), finding{rule: "conflict", message: fmt.Sprintf("%s sets another kind of workload than the %s %s", s.compute.source, job.kind.Name, p.source(job))})
 	}
+	p.refuseTwoSpellings(job, batch)
 	if p.tunable(job) {
 		added, err := tune.Batch(*job.job.Tune, isPython(job), batch)
 		addProperties(batch, p.tuned(job, added, err))
 	}
 	s.Batch, s.Step = batch, job.id
 	p.trail[batch] = &author{pipeline: p.model, compute: s.compute, jobs: []*model.Job{job.job}}
+}
+
+// refuseTwoSpellings reports a property that is set with and without the
+// "spark:" prefix. Which one the service takes is not known, so neither a rule
+// nor a policy could judge it.
+func (p *pipeline) refuseTwoSpellings(s *step, batch *dataprocpb.Batch) {
+	properties := batch.GetRuntimeConfig().GetProperties()
+	for key, value := range properties {
+		bare, prefixed := strings.CutPrefix(key, "spark:")
+		if other, both := properties[bare]; prefixed && both && other != value {
+			by := author{pipeline: p.model, compute: s.stage.compute, jobs: []*model.Job{s.job}}
+			p.report(by.inBatch(batch, apipath.Path{}.Field("runtime_config.properties").Key(key)).spot, finding{
+				rule: "conflict", message: fmt.Sprintf("%q is set both with and without the prefix spark:, to different values", bare), help: "Write it without the prefix.",
+			})
+		}
+	}
 }
 
 // batchJob lowers what the job itself says.

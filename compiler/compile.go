@@ -89,14 +89,14 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 // that could not be compiled.
 func (c *compilation) addJudged(judged model.Diagnostics) {
 	type place struct {
-		model.Range
-		field string
+		file, field string
+		line        int
 	}
 	faulty := map[place]bool{}
 	for _, d := range c.findings {
-		faulty[place{d.Range, d.Field}] = d.Severity == model.Error
+		faulty[place{d.Range.File, d.Field, d.Range.Start.Line}] = d.Severity == model.Error
 	}
-	c.findings = append(c.findings, slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return faulty[place{d.Range, d.Field}] })...)
+	c.findings = append(c.findings, slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return faulty[place{d.Range.File, d.Field, d.Range.Start.Line}] })...)
 }
 
 func (c *compilation) pipelines() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -77,7 +78,14 @@ func (j judge) violation(policy model.Policy, s subject, site plan.Site, err err
 	if policy.Origin != nil {
 		declared.Range = policy.Origin.Locate().Range
 	}
+	if violation, ok := errors.AsType[*model.Violation](err); ok && len(violation.Facts) > 0 {
+		d.Help = "Here " + strings.Join(violation.Facts, ", and ") + "."
+	}
 	if causes, ok := errors.AsType[model.Diagnostics](err); ok && len(causes) > 0 {
+		// A slip that has a fix is the policy's own, whatever it is judging.
+		if len(causes[0].Fixes) > 0 {
+			return causes[0], true
+		}
 		d.Message = fmt.Sprintf("policy %q cannot be decided for %s, so it fails: %s", policy.Name, cmp.Or(site.Block, s.blockType), causes[0].Message)
 		d.Help, declared = causes[0].Help, model.Related{Range: causes[0].Range, Message: "this cannot be evaluated"}
 	}

@@ -54,7 +54,10 @@ func (t *tree) locate(path []string) (model.Place, *tree) {
 		}
 		return s.blocks[0].locate(nil)
 	case s.layers != nil:
-		return s.locateInAPI(path[1:])
+		place, writer := s.locateInAPI(path[1:])
+		// A field that was written may be the one that could not be read.
+		place.Written = place.Written && !t.damaged
+		return place, writer
 	}
 	return s.locate(path[1:])
 }

@@ -2,6 +2,8 @@ package dsl
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,7 +48,7 @@ func (l *loader) judge(condition, message *setting, subject model.Subject) error
 		return l.eval.Eval(s.deferred, &inner{s.writer.scope, "self", eval.Ref(me)})
 	}
 	value := evaluate(condition)
-	violation := &model.Violation{Message: host{l}.Source(condition.expression()) + " is false", Attributes: me.read}
+	violation := &model.Violation{Message: host{l}.Source(condition.expression()) + " is false", Attributes: me.read, Facts: me.facts}
 	holds, err := decodeFlag(value)
 	if err != nil && value.IsKnown() {
 		l.report(condition.expression(), named("condition", err))
@@ -78,8 +80,9 @@ type self struct {
 	model.Subject
 	*view
 	blockType string
-	// read lists the attributes that were read, in order.
-	read []string
+	// read lists the attributes that were read, in order, and facts the numbers
+	// among them. Text is left out, since it could be a secret.
+	read, facts []string
 }
 
 func newSelf(subject model.Subject) *self {
@@ -114,9 +117,24 @@ func (s *self) Get(name string) (cty.Value, error) {
 		} else if s.Cost.VCPUs == 0 && len(s.Cost.Unpriced) > 0 {
 			return cty.NilVal, faultf("value", "", "the vCPUs are not known, for want of facts on %s", strings.Join(s.Cost.Unpriced, ", "))
 		}
-		return number(s.Cost.VCPUs), nil
+		return s.note([]string{name}, number(s.Cost.VCPUs)), nil
 	}
 	return s.view.Get(name)
+}
+
+// note records that the condition has read a value. s may be nil.
+func (s *self) note(path []string, value cty.Value) cty.Value {
+	if s == nil || len(s.read) >= mostRead {
+		return value
+	}
+	name := strings.Join(path, ".")
+	if !slices.Contains(s.read, name) {
+		if s.read = append(s.read, name); value.IsKnown() && !value.IsNull() && value.Type() == cty.Number {
+			n, _ := value.AsBigFloat().Float64()
+			s.facts = append(s.facts, fmt.Sprintf("self.%s is %v", name, math.Round(n*1000)/1000))
+		}
+	}
+	return value
 }
 
 // waitsFor reports whether a param will set the attribute. s may be nil.
@@ -147,7 +165,7 @@ func (c selfCost) Get(name string) (cty.Value, error) {
 	case len(cost.Unpriced) > 0:
 		return cty.NilVal, &fault{Rule: "value", Message: "there is no known price for " + strings.Join(cost.Unpriced, ", "), Fatal: true}
 	case name == "hourly_min":
-		return number(cost.HourlyMin), nil
+		return c.self.note([]string{"cost", name}, number(cost.HourlyMin)), nil
 	}
-	return number(cost.HourlyMax), nil
+	return c.self.note([]string{"cost", name}, number(cost.HourlyMax)), nil
 }

@@ -83,8 +83,18 @@ func (m *module) namespace(blockType string) *namespace {
 	return m.namespaces[blockType]
 }
 
-func (n *namespace) Describe() string { return strings.Replace(n.blockType, "variable", "var", 1) }
-func (n *namespace) Names() []string  { return slices.Sorted(maps.Keys(n.members)) }
+func (n *namespace) Describe() string {
+	root := strings.Replace(n.blockType, "variable", "var", 1)
+	switch m := n.module; {
+	case strings.HasPrefix(m.Name, StdPrefix):
+		return "std." + root
+	case m.importer != nil:
+		return m.importer.name + "." + root
+	}
+	return root
+}
+
+func (n *namespace) Names() []string { return slices.Sorted(maps.Keys(n.members)) }
 
 func (n *namespace) Get(name string) (cty.Value, error) {
 	switch d := n.members[name]; {

@@ -71,19 +71,19 @@ func (v *view) Get(name string) (cty.Value, error) {
 		holder = v.spec
 	}
 	value := field.In(holder)
-	if v.self != nil && !field.IsBlock() && len(v.self.read) < mostRead {
-		v.self.read = append(v.self.read, strings.Join(path, "."))
-	}
 	if field.Param != nil && !holder.FieldByIndex(field.Param).IsZero() && v.self == nil {
 		return cty.StringVal(holder.FieldByIndex(field.Param).String()), nil
 	}
 	if v.self.waitsFor(path) && field.Type != schema.TextList && field.Type != schema.TextMap {
 		return cty.DynamicVal, nil
 	}
-	if !value.IsZero() || field.Type == schema.Message {
+	switch {
+	case value.IsZero() && field.Type != schema.Message:
+		return v.self.note(path, v.zero(field, path)), nil
+	case field.IsBlock():
 		return v.value(field, value, path), nil
 	}
-	return v.zero(field, path), nil
+	return v.self.note(path, v.value(field, value, path)), nil
 }
 
 // absent lets one policy read an attribute that only some kinds of job have.

@@ -28,6 +28,8 @@ type Violation struct {
 	Message string
 	// Attributes are paths such as "workers.count".
 	Attributes []string
+	// Facts are clauses that give the values behind the verdict.
+	Facts []string
 }
 
 func (v *Violation) Error() string { return v.Message }

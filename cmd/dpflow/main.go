@@ -65,6 +65,13 @@ It finds mistakes and works out the cost before anything is sent.`,
 	for _, command := range commands {
 		root.AddCommand(command(flags))
 	}
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(dpflow completion bash)"
+		completion.Args, completion.RunE = cobra.NoArgs, func(*cobra.Command, []string) error {
+			return usagef("name a shell: bash, zsh, fish or powershell")
+		}
+	}
 	return root
 }
 
