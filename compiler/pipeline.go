@@ -41,6 +41,8 @@ type step struct {
 	after []int
 	// stage is nil for a job that is left out.
 	stage *stage
+	// tuned holds the properties that tune added.
+	tuned map[string]string
 }
 
 func (p *pipeline) source(s *step) source {
@@ -66,7 +68,7 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	}
 	for _, index := range order {
 		s := &p.steps[index]
-		out.Steps = append(out.Steps, plan.Step{ID: s.id, Name: s.job.Name, Kind: s.kind.Name, Stage: s.stage.ID, After: p.stepIDs(s.after, nil)})
+		out.Steps = append(out.Steps, plan.Step{ID: s.id, Name: s.job.Name, Kind: s.kind.Name, Stage: s.stage.ID, After: p.stepIDs(s.after, nil), Tuned: s.tuned})
 	}
 	for _, s := range stages {
 		if s.compute.batch != nil {

@@ -91,6 +91,7 @@ func (p *pipeline) tuned(s *step, added map[string]string, err error) map[string
 	if err != nil {
 		p.report(p.source(s).at("tune"), finding{rule: "value", message: fmt.Sprintf("%s cannot be tuned for %s: %v", p.source(s), s.stage.compute.source, err)})
 	}
+	s.tuned = added
 	return added
 }
 

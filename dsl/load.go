@@ -103,12 +103,7 @@ type loader struct {
 // one env. Names use forward slashes. With the name "" there is no root file,
 // which leaves std and the policy files.
 func Load(fsys fs.FS, name string, opts Options) *File {
-	opts.Context = cmp.Or(opts.Context, context.Background())
-	l := &loader{
-		Options: opts, fsys: fsys, texts: map[string]*text{}, reads: map[string][]byte{}, templates: map[string]hclsyntax.Expression{},
-		uploads: map[string]model.Upload{}, shared: map[string]*module{}, reported: map[findingKey]bool{},
-	}
-	l.eval = eval.New(opts.Context, host{l})
+	l := newLoader(fsys, opts)
 	file := &File{loader: l}
 	if l.loadRoot(name) {
 		defer syntax.Prefetch(l.root.pipelineBlocks())()
@@ -127,6 +122,16 @@ func Load(fsys fs.FS, name string, opts Options) *File {
 	}
 	file.Diagnostics, l.unset = l.takeFindings(), nil
 	return file
+}
+
+func newLoader(fsys fs.FS, opts Options) *loader {
+	opts.Context = cmp.Or(opts.Context, context.Background())
+	l := &loader{
+		Options: opts, fsys: fsys, texts: map[string]*text{}, reads: map[string][]byte{}, templates: map[string]hclsyntax.Expression{},
+		uploads: map[string]model.Upload{}, shared: map[string]*module{}, reported: map[findingKey]bool{},
+	}
+	l.eval = eval.New(opts.Context, host{l})
+	return l
 }
 
 func (l *loader) loadRoot(name string) bool {

@@ -66,6 +66,8 @@ type Step struct {
 	Stage string
 	// After lists the ids of the steps that it follows, in any stage.
 	After []string
+	// Tuned holds the Spark properties that the job's tune block chose.
+	Tuned map[string]string
 }
 
 // Stage is what one call to the service starts: a Template or a Batch. Where

@@ -46,6 +46,11 @@ var misspeltProperty = Rule{
 	},
 }
 
+// SparkProperties lists, sorted, the properties that Spark and Dataproc are known to read.
+func SparkProperties() []string {
+	return strings.Fields(sparkProperties)
+}
+
 // isSparkProperty searches the sorted text as it is, so that nothing is built.
 func isSparkProperty(name string) bool {
 	for list := sparkProperties; list != ""; {

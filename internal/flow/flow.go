@@ -97,6 +97,18 @@ func Parse(text string) (Flow, error) {
 	return flow, nil
 }
 
+// Names returns every name in text, even if it is no valid flow.
+func Names(text string) (names []Name) {
+	tokens, _ := parser().Lex("", strings.NewReader(text)) // some rule matches every character
+	name := parser().Lexer().Symbols()["Name"]
+	for _, token := range tokens {
+		if token.Type == name {
+			names = append(names, Name{token.Value, token.Pos.Offset})
+		}
+	}
+	return names
+}
+
 func explain(text string, offset, unclosed int) error {
 	rest := strings.TrimSpace(text[min(offset, len(text)):])
 	switch {

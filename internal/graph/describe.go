@@ -18,7 +18,7 @@ import (
 func (d *diagram) describe(p *plan.Plan, pipeline *plan.Pipeline) {
 	estimate := cost.Estimate(p, pipeline)
 	d.heading = []string{plain(pipeline.Name),
-		fmt.Sprintf("%s in %s, %s", counted(len(pipeline.Steps), "job"), counted(len(pipeline.Stages), "stage"), hourly(estimate.Cost))}
+		fmt.Sprintf("%s in %s, %s", counted(len(pipeline.Steps), "job"), counted(len(pipeline.Stages), "stage"), Hourly(estimate.Cost))}
 	for line := range strings.Lines(wordwrap.WrapString(strings.TrimSpace(pipeline.Description), 80)) {
 		d.heading = append(d.heading, plain(strings.TrimRight(line, "\r\n")))
 	}

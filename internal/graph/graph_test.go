@@ -96,7 +96,7 @@ func TestHourly(t *testing.T) {
 		"cost unknown":                                     {Unpriced: []string{"the cluster"}},
 		"2.00 USD an hour, plus parts with no known price": {HourlyMin: 2, HourlyMax: 2, Unpriced: []string{"a GPU"}},
 	} {
-		if got := hourly(c); got != want {
+		if got := Hourly(c); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -106,7 +106,7 @@ func TestFoldedBatchesSpanTheirPrices(t *testing.T) {
 	p := planOf(each(6, func(i int) string { return fmt.Sprint("batch-", i) })...)
 	stages := p.Pipelines[0].Stages
 	stages[3].Batch.RuntimeConfig.Properties["spark.dynamicAllocation.maxExecutors"] = "100"
-	want := fmt.Sprintf("│ serverless small · of several sizes · each %s\n", hourly(cost.OfStage(p, stages[3]).Cost))
+	want := fmt.Sprintf("│ serverless small · of several sizes · each %s\n", Hourly(cost.OfStage(p, stages[3]).Cost))
 	if text := draw(t, p, "text"); !strings.Contains(text, want) {
 		t.Errorf("got\n%swant %s", text, want)
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/dpflow/dpflow/compiler/cost"
 )
 
-// hourly words a cost. What has no known price is never counted as nothing.
-func hourly(c cost.Cost) string {
+// Hourly words a cost. What has no known price is never counted as nothing.
+func Hourly(c cost.Cost) string {
 	least, most := fmt.Sprintf("%.2f", c.HourlyMin), fmt.Sprintf("%.2f", c.HourlyMax)
 	text := least + " to " + most + " USD an hour"
 	if least == most {
@@ -35,7 +35,7 @@ func (g *group) price(stages map[string]*cost.Stage) string {
 		}
 	}
 	if len(g.stages) > 1 {
-		return "each " + hourly(c)
+		return "each " + Hourly(c)
 	}
-	return hourly(c)
+	return Hourly(c)
 }
