@@ -147,7 +147,9 @@ func printDiff(out, notes io.Writer, diff *client.Diff) {
 	for _, change := range diff.Changes {
 		counts[change.Action]++
 		line := marks[change.Action] + " " + change.String()
-		if change.Note != "" {
+		if change.Err != nil {
+			line += " (refused)"
+		} else if change.Note != "" {
 			line += " (" + change.Note + ")"
 		}
 		fmt.Fprint(out, line, "\n", apidiff.Render(change.Fields, "    "))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -125,9 +126,12 @@ func (s *service) supervise(ctx context.Context, show *progress, start func(cont
 	}()
 
 	started, err := start(wanted)
-	if err != nil && wanted.Err() != nil {
-		return errors.New("interrupted before any step was started")
-	} else if err != nil {
+	switch {
+	case err != nil && wanted.Err() != nil:
+		return errors.New("interrupted before this command had started any step")
+	case errors.Is(err, client.ErrNoRun):
+		return fmt.Errorf("%w\nIf it ended before the service had taken any of it, pass --id in place of --resume", err)
+	case err != nil:
 		return err
 	}
 	if err = started.Wait(wanted); errors.Is(err, context.Canceled) && wanted.Err() != nil {

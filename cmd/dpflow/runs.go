@@ -70,7 +70,7 @@ func printRuns(w io.Writer, runs []client.RunInfo) error {
 		if run.Cost.Partial {
 			cost += "+"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\n", run.ID, run.Pipeline, run.Date, run.State, run.Attempts,
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\n", cmp.Or(run.ID, "(no cluster)"), run.Pipeline, run.Date, run.State, run.Attempts,
 			run.Start.Local().Format("2006-01-02 15:04"), elapsed(run.Start, cmp.Or(run.End, time.Now())), cost, strings.Join(run.Settings, "; "))
 	}
 	return table.Flush()

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,18 +71,41 @@ func code(err error) codes.Code {
 	return status.Code(err)
 }
 
+// serviceError words a gRPC error as the service did, without gRPC's framing.
+// status.Code still reads it.
+type serviceError struct {
+	error
+	status *status.Status
+}
+
+func (e serviceError) Error() string {
+	return fmt.Sprintf("%s (%s)", e.status.Message(), e.status.Code())
+}
+func (e serviceError) Unwrap() error { return e.error }
+
+func plain(err error) error {
+	if reply, ok := status.FromError(err); ok && err != nil {
+		return serviceError{err, reply}
+	}
+	return err
+}
+
 // transient reports whether a call that failed with err may pass if repeated.
 // The work may have been done all the same.
 func transient(err error) bool {
+	// Passing codes also report too few CPUs or disks, and requests that gRPC
+	// cannot encode or carry. Waiting mends none of those.
+	if err == nil || slices.ContainsFunc([]string{"insufficient", "error while marshaling", "larger than max"}, func(words string) bool {
+		return strings.Contains(strings.ToLower(err.Error()), words)
+	}) {
+		return false
+	}
 	switch code(err) {
-	case codes.Unavailable, codes.DeadlineExceeded, codes.Internal:
+	case codes.Unavailable, codes.DeadlineExceeded, codes.Internal, codes.ResourceExhausted:
 		return true
 	case codes.Unknown:
 		_, fromService := status.FromError(err)
 		return fromService
-	case codes.ResourceExhausted:
-		// The same code reports too few CPUs or disks, which waiting won't mend.
-		return !strings.Contains(strings.ToLower(err.Error()), "insufficient")
 	}
 	return false
 }
@@ -115,7 +139,7 @@ func send[T any](ctx context.Context, request func(context.Context) (T, error)) 
 		ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 		defer cancel()
 		reply, err = request(ctx)
-		return err
+		return plain(err)
 	})
 	return reply, err
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"github.com/googleapis/gax-go/v2"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 )
@@ -18,13 +20,24 @@ func (c *Client) Cancel(ctx context.Context, id string) (stopped bool, err error
 		return true, run.Cancel(ctx)
 	}
 	// The driving process may start a stage before it sees the cancel.
-	for {
+	for lingered := false; ; {
 		launches, err := c.findRun(ctx, id)
-		active := slices.DeleteFunc(launches, func(l *launch) bool { return !l.state.active() })
-		if err != nil || len(active) == 0 {
+		if err != nil {
 			return stopped, err
 		}
-		stopped = true
+		if info := c.summarize(id, launches); info.State != Running {
+			if lingered || info.State == Succeeded || info.State == Cancelled || time.Since(info.End) > time.Minute {
+				return stopped, nil
+			}
+			// It has nothing to see between two stages, so its next is awaited.
+			if err := gax.Sleep(ctx, max(2*c.pollInterval, time.Second)); err != nil {
+				return stopped, err
+			}
+			lingered = true
+			continue
+		}
+		stopped, lingered = true, false
+		active := slices.DeleteFunc(launches, func(l *launch) bool { return !l.state.active() })
 		var group errgroup.Group
 		for _, l := range active {
 			group.Go(func() error { return c.stopAndWait(ctx, l) })

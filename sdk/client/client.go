@@ -35,13 +35,16 @@ type Options struct {
 	Owner Owner
 	// Endpoint replaces the region's endpoint. An http:// one, such as the
 	// emulator's, serves Cloud Storage too, and gets no credentials: none are
-	// looked up, and ClientOptions are left out.
+	// looked up, and the caller's options are left out.
 	Endpoint string
 	// Token is the emulator's own token. It is sent only to an http://
 	// Endpoint on this machine.
 	Token string
-	// ClientOptions are passed to Google's clients, after dpflow's own.
+	// ClientOptions are passed to Google's clients, after dpflow's own: those of
+	// Dataproc, over gRPC, and that of Cloud Storage.
 	ClientOptions []option.ClientOption
+	// StorageOptions, if set, go to Cloud Storage in place of ClientOptions.
+	StorageOptions []option.ClientOption
 	// PollInterval is the longest pause between two looks at running work. The
 	// pause starts far shorter after each change. The default is 5 seconds, or
 	// 50 milliseconds for an Endpoint on this machine.

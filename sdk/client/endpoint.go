@@ -33,7 +33,9 @@ func (o Options) route() (route, error) {
 	if endpoint.Scheme == "https" {
 		address := net.JoinHostPort(endpoint.Hostname(), cmp.Or(endpoint.Port(), "443"))
 		way.dataproc = slices.Concat([]option.ClientOption{option.WithEndpoint(address)}, o.ClientOptions)
-		way.storage = o.ClientOptions
+		if way.storage = o.StorageOptions; way.storage == nil {
+			way.storage = o.ClientOptions
+		}
 		return way, nil
 	}
 	// The emulator's Endpoint method gives the token as a password.
@@ -64,6 +66,10 @@ func (way route) connectStorage(ctx context.Context) (*storage.Service, error) {
 	service, err := storage.NewService(ctx, way.storage...)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to Cloud Storage: %w", err)
+	}
+	// An endpoint among the caller's options is most often meant for Dataproc.
+	if base, err := url.Parse(service.BasePath); err == nil && strings.Contains(base.Host, "dataproc") && strings.HasSuffix(base.Hostname(), ".googleapis.com") {
+		service.BasePath = "https://storage.googleapis.com/storage/v1/"
 	}
 	return service, nil
 }

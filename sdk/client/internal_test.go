@@ -79,6 +79,11 @@ func TestTheEndpointComesFromTheRegion(t *testing.T) {
 	if err != nil || len(way.dataproc) != 1 || way.dataproc[0] != option.WithEndpoint("europe-west1-dataproc.googleapis.com:443") {
 		t.Errorf("got %v, %v", way.dataproc, err)
 	}
+	// Making the service sends nothing.
+	way.storage = []option.ClientOption{option.WithEndpoint("europe-west1-dataproc.googleapis.com:443"), option.WithoutAuthentication()}
+	if service, err := way.connectStorage(t.Context()); err != nil || service.BasePath != "https://storage.googleapis.com/storage/v1/" {
+		t.Errorf("got %v, %v", service, err)
+	}
 	for want, options := range map[string]Options{
 		"not a region":   {Project: "p", Region: "us central1", Endpoint: "http://127.0.0.1:1"},
 		"not an address": {Project: "p", Region: "r", Endpoint: "localhost:1"},
@@ -97,6 +102,9 @@ func TestPlainHTTPGetsNoCredentials(t *testing.T) {
 		fmt.Fprintf(w, `{"items": [{"name": %q}]}`, r.Header.Get("Authorization")+r.URL.Query().Get("key"))
 	}))
 	defer server.Close()
+	metadata := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("asked for %s", r.URL) }))
+	defer metadata.Close()
+	t.Setenv("GCE_METADATA_HOST", strings.TrimPrefix(metadata.URL, "http://"))
 	for token, want := range map[string]string{"": "gs://b/", "sesame": "gs://b/Bearer sesame"} {
 		c, err := New(t.Context(), Options{Project: "p", Region: "r", Endpoint: server.URL, Token: token, ClientOptions: []option.ClientOption{option.WithAPIKey("k")}})
 		if err != nil {

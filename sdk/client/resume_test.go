@@ -196,6 +196,43 @@ func TestCancelFromAnotherProcessIsNotRetried(t *testing.T) {
 	}
 }
 
+func TestCancelBetweenStagesCatchesTheNext(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("publish", emulator.Outcome{Hold: new(emulator.Hold)})
+	between, goOn := make(chan struct{}), make(chan struct{})
+	run, err := w.client().Start(w.ctx, daily(), client.RunOptions{ID: "r1", OnEvent: func(event client.Event) {
+		if event.Step.Name == "load" && event.Step.State == client.Succeeded {
+			close(between)
+			w.await(goOn)
+		}
+	}})
+	check(t, err)
+	w.await(between)
+	w.Advance(0)
+	listings := w.Requests()["ListJobs"]
+	go func() {
+		w.eventually(func() bool { return w.Requests()["ListJobs"] > listings })
+		close(goOn)
+	}()
+	if stopped, err := w.client().Cancel(w.ctx, "r1"); !stopped || err != nil {
+		t.Fatalf("got %t, %v", stopped, err)
+	}
+	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "")
+}
+
+func TestTwoProcessesDriveOneRun(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := planOf(asBatch("one"), asBatch("two", "daily-one"), asBatch("three", "daily-two"))
+	p.Pipelines[0].Retry = &model.Retry{Attempts: 2}
+	w.Script("two", failOnce...)
+	first, hold := w.startHeld(w.client(), p, client.RunOptions{ID: "r1"}, "one")
+	second, err := w.client().Start(w.ctx, p, client.RunOptions{ID: "r1"})
+	check(t, err)
+	hold.Release()
+	check(t, errors.Join(first.Wait(w.ctx), second.Wait(w.ctx)))
+	w.wantJobs("one:succeeded two:failed two:succeeded three:succeeded")
+}
+
 func TestCancelEndsTheWaitBeforeARetry(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	w.Script("extract", failOnce...)

@@ -125,14 +125,12 @@ func closed(signal <-chan struct{}) bool {
 // once, under a name made of the run, the stage and the attempt, so two
 // processes that drive one run start the same things and meet each other's.
 func (r *Run) drive(ctx context.Context) error {
-	number := 1
 	text := fmt.Sprintf("pipeline %s for %s, %d of %d steps to run", r.spec.pipeline.Name, r.Date(), r.remainingCount(), len(r.spec.pipeline.Steps))
-	if found := r.all(); len(found) > 0 {
-		number = max(found[len(found)-1].attempt(), 1)
-		text += fmt.Sprintf("; attached in attempt %d", number)
+	if found := r.latestAttempt(); found > 0 {
+		text += fmt.Sprintf("; attached in attempt %d", found)
 	}
 	r.emit(Event{Kind: Started, Text: text})
-	for ; ; number++ {
+	for number := max(r.latestAttempt(), 1); ; number = max(r.latestAttempt(), number+1) {
 		if err := r.attempt(ctx, number); err != nil {
 			return r.detached(err)
 		}
@@ -147,7 +145,7 @@ func (r *Run) drive(ctx context.Context) error {
 			return errors.Join(fmt.Errorf("run %s was %w", r.ID(), ErrCancelled), r.explain(ctx, failed))
 		case len(failed) == 0:
 			// Steps have been added to a stage that this attempt has started.
-			if !r.launchedIn(number) {
+			if r.latestAttempt() < number {
 				return fmt.Errorf("run %s has steps that no stage of its plan starts", r.ID())
 			}
 		// Counting in rounds gives a resumed run its retries again.
@@ -227,8 +225,12 @@ func (r *Run) outcome(attempt int) (failed []*launch, cancelled, inherited bool)
 	return failed, cancelled, inherited
 }
 
-func (r *Run) launchedIn(attempt int) bool {
-	return slices.ContainsFunc(r.all(), func(l *launch) bool { return l.attempt() == attempt })
+// latestAttempt returns 0 for a run that has launched nothing.
+func (r *Run) latestAttempt() (latest int) {
+	for _, l := range r.all() {
+		latest = max(latest, l.attempt())
+	}
+	return latest
 }
 
 // explain returns a StepError for each failed launch.

@@ -65,6 +65,7 @@ func TestNothingStartsOnBadInputs(t *testing.T) {
 		{daily(), client.RunOptions{Params: map[string]string{"tabel": "x"}}, `Did you mean "table"?`},
 		{daily(), client.RunOptions{Only: []string{"laod"}}, `Did you mean "load"?`},
 		{daily(), client.RunOptions{Only: []string{"load"}, Skip: []string{"load"}}, "no step to run"},
+		{daily(), client.RunOptions{Params: map[string]string{"table": "caf\xe9"}}, "not UTF-8"},
 		{daily(), client.RunOptions{Date: "1/2/2027"}, "not a day"},
 		{daily(), client.RunOptions{ID: `a" OR labels.b`}, "lowercase letters"},
 		{daily(), client.RunOptions{ID: "typo", Resume: true}, "no such run"},
@@ -121,12 +122,18 @@ func TestAClusterThatCannotBeMadeFailsItsFirstStep(t *testing.T) {
 	w.ScriptClusters(func(*pb.Cluster) emulator.Outcome { return emulator.Outcome{Failure: "Insufficient 'CPUS' quota"} })
 	options := client.RunOptions{ID: "r1", Params: map[string]string{"table": "refunds"}}
 	wantStepError(t, w.run(daily(), options), "extract", "Insufficient 'CPUS' quota")
+	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].State != client.Failed {
+		t.Errorf("the runs are %+v, %v", runs, err)
+	}
 	w.ScriptClusters(nil)
 	wantStepError(t, w.run(daily(), options), "extract", "Insufficient 'CPUS' quota")
 	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Params: map[string]string{"table": "other"}, Resume: true}), client.ErrMismatch, "")
 	options.Resume = true
 	check(t, w.run(daily(), options))
 	w.wantJobs(dailyJobs)
+	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].Attempts != 2 {
+		t.Errorf("the runs are %+v, %v", runs, err)
+	}
 }
 
 func TestARefusedStageIsAFailedStep(t *testing.T) {
@@ -136,6 +143,13 @@ func TestARefusedStageIsAFailedStep(t *testing.T) {
 	w.wantState("r1", client.Unfinished)
 	check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
 	w.wantJobs(dailyJobs)
+}
+
+func TestARequestThatCannotBeEncodedIsNotRepeated(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	stage := asBatch("publish")
+	stage.Batch.GetPysparkBatch().Args[0] = "caf\xe9"
+	wantStepError(t, w.run(planOf(stage), client.RunOptions{}), "publish", "UTF-8")
 }
 
 func TestALostReplyStartsNothingTwice(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,8 @@ import (
 
 // RunInfo is what the service holds of a run.
 type RunInfo struct {
+	// ID is empty in a listing for a run that never got as far as a cluster,
+	// since the service then shows none of its labels.
 	ID string `json:"id"`
 	// Pipeline and Env are as their labels spell them.
 	Pipeline string `json:"pipeline"`
@@ -82,22 +85,42 @@ func (c *Client) Runs(ctx context.Context, options RunsOptions) ([]RunInfo, erro
 		saw(t.labels, t.seen)
 	}
 	ids := slices.SortedFunc(maps.Keys(seen), func(a, b string) int { return cmp.Or(seen[b].Compare(seen[a]), strings.Compare(a, b)) })
-	if options.Limit > 0 {
-		ids = ids[:min(len(ids), options.Limit)]
-	}
-	runs := make([]RunInfo, len(ids))
-	group, ctx := errgroup.WithContext(ctx)
+	limit := cmp.Or(max(options.Limit, 0), len(ids)+len(traces))
+	ids = ids[:min(len(ids), limit)]
+	found := make([][]*launch, len(ids))
+	group, finding := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i, id := range ids {
 		group.Go(func() (err error) {
-			runs[i], err = c.Status(ctx, id)
+			found[i], err = c.find(finding, id)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return runs, nil
+	var runs []RunInfo
+	for i, launches := range found {
+		for _, l := range launches {
+			delete(traces, path.Base(l.name))
+		}
+		if len(launches) > 0 {
+			runs = append(runs, c.summarize(ids[i], launches))
+		}
+	}
+	// A workflow that got no cluster shows no labels, but its failure matters.
+	for id, t := range traces {
+		if t.labels == nil {
+			t.labels = withLabels(labels, map[string]string{labelAttempt: "1"})
+			l, err := c.traced(ctx, id, t)
+			if err != nil {
+				return nil, err
+			}
+			runs = append(runs, c.summarize("", []*launch{l}))
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b RunInfo) int { return later(b.Start, seen[b.ID]).Compare(later(a.Start, seen[a.ID])) })
+	return runs[:min(len(runs), limit)], nil
 }
 
 // summarize takes a run's launches, oldest first.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/paramtext"
@@ -40,6 +41,11 @@ func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*spec, 
 	steps, choiceErr := chooseSteps(pipeline, options.Only, options.Skip)
 	if err := errors.Join(bindErr, choiceErr); err != nil {
 		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Params)) {
+		if !utf8.ValidString(options.Params[name]) {
+			return nil, fmt.Errorf("param %q is %q, which is not UTF-8 text", name, options.Params[name])
+		}
 	}
 	s := &spec{id: options.ID, plan: p, pipeline: bound, steps: steps, inputs: paramInputs(pipeline, options)}
 	s.encrypted = slices.ContainsFunc(bound.Stages, func(stage *plan.Stage) bool {

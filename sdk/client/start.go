@@ -77,6 +77,13 @@ func (c *Client) start(ctx context.Context, p *plan.Plan, options RunOptions, mu
 	if err != nil {
 		return nil, err
 	}
+	// Once under way a run waits out any outage, so a service that cannot be
+	// reached at all must be found out now.
+	if options.ID == "" {
+		if _, err := c.operations(ctx, filter(map[string]string{labelRun: s.id}, false)); err != nil {
+			return nil, err
+		}
+	}
 	run := newRun(c, s, options, launches)
 	for _, warning := range s.warnings {
 		run.notice("%s", warning)

@@ -55,7 +55,7 @@ func (r *Run) submit(ctx context.Context, stage *plan.Stage, labels map[string]s
 		for _, step := range steps {
 			l.steps = append(l.steps, Step{Name: step, State: Pending, Attempt: l.attempt()})
 		}
-		return l.ended("the service refused to start it: " + describe(refused.error)), nil
+		return l.ended("the service refused to start it: " + refused.Error()), nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting stage %s: %w", stage.ID, err)
@@ -73,7 +73,7 @@ func (r *Run) submit(ctx context.Context, stage *plan.Stage, labels map[string]s
 
 // judge sorts the error of a request to start work.
 func (s *submission) judge(ctx context.Context, err error) error {
-	switch {
+	switch err = plain(err); {
 	case transient(err):
 		s.unsure = s.unsure || code(err) != codes.ResourceExhausted
 		return err
@@ -81,15 +81,6 @@ func (s *submission) judge(ctx context.Context, err error) error {
 		return err
 	}
 	return refusal{err}
-}
-
-// describe returns the service's own words, without gRPC's framing.
-func describe(err error) string {
-	var reply interface{ GRPCStatus() *status.Status }
-	if errors.As(err, &reply) {
-		return reply.GRPCStatus().Message()
-	}
-	return err.Error()
 }
 
 // batchID is readable, within the service's 63 characters, and new for each
@@ -153,7 +144,7 @@ func (s *submission) workflow(ctx context.Context, template *dataprocpb.Workflow
 		RequestId: uuid.NewSHA1(uuid.NameSpaceURL, []byte(c.regionName()+"?"+filter(s.identity(), false))).String(),
 	}, once())
 	if code(err) == codes.AlreadyExists {
-		err = status.Error(codes.Unavailable, "the workflow is running, but cannot be found yet: "+describe(err))
+		err = status.Error(codes.Unavailable, "the workflow is running, but cannot be found yet: "+plain(err).Error())
 	}
 	if err != nil {
 		return nil, false, s.judge(ctx, err)
