@@ -148,11 +148,11 @@ func daysFrom(first, last string) ([]string, error) {
 	to, toErr := time.Parse(time.DateOnly, last)
 	switch {
 	case fromErr != nil || toErr != nil:
-		return nil, fmt.Errorf("%q and %q must both be days written as YYYY-MM-DD", first, last)
+		return nil, inputErrorf("%q and %q must both be days written as YYYY-MM-DD", first, last)
 	case to.Before(from):
-		return nil, fmt.Errorf("the last day, %s, is before the first, %s", last, first)
+		return nil, inputErrorf("the last day, %s, is before the first, %s", last, first)
 	case to.After(from.AddDate(0, 0, mostDays-1)):
-		return nil, fmt.Errorf("%s to %s is past the limit of %d days in one backfill", first, last, mostDays)
+		return nil, inputErrorf("%s to %s is past the limit of %d days in one backfill", first, last, mostDays)
 	}
 	var days []string
 	for day := from; !day.After(to); day = day.AddDate(0, 0, 1) {

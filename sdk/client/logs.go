@@ -2,12 +2,9 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // LogOptions choose the output that Logs gives.
@@ -44,7 +41,7 @@ func (c *Client) Logs(ctx context.Context, run string, options LogOptions, emit 
 	case options.Attempt != 0 && len(names) == 0:
 		return fmt.Errorf("run %s started nothing in attempt %d", run, options.Attempt)
 	case options.Step != "" && source[options.Step] == nil:
-		return errors.New(strings.TrimSpace(fmt.Sprintf("run %s has started no step %q. %s", run, options.Step, suggest.Hint(options.Step, names))))
+		return unknownName("run "+run+" has started no step", options.Step, names)
 	}
 	for _, l := range launches {
 		wanted := func(step Step) bool {

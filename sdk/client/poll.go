@@ -179,14 +179,14 @@ func (c *Client) readWorkflow(ctx context.Context, old *launch, operation *longr
 }
 
 // readJobs adds to the known jobs those that hold something needed: the cause
-// of a failure and, with all set, where the output goes.
+// of a failure and, with all set, where the output goes and when it ended.
 func (c *Client) readJobs(ctx context.Context, workflow *dataprocpb.WorkflowMetadata, known map[string]*dataprocpb.Job, all, over bool) (map[string]*dataprocpb.Job, error) {
 	jobs := map[string]*dataprocpb.Job{}
 	maps.Copy(jobs, known)
 	for _, node := range workflow.GetGraph().GetNodes() {
 		job, state := jobs[node.GetStepId()], node.GetState()
 		failed := state == dataprocpb.WorkflowNode_FAILED || over && state != dataprocpb.WorkflowNode_COMPLETED
-		needed := failed || all && job.GetDriverOutputResourceUri() == ""
+		needed := failed || all && (job.GetDriverOutputResourceUri() == "" || state == dataprocpb.WorkflowNode_COMPLETED)
 		if node.GetJobId() == "" || !needed || !jobStep("", job, 0).End.IsZero() {
 			continue
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/paramtext"
-	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -40,11 +39,11 @@ func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*spec, 
 	bound, bindErr := pipeline.Bind(plan.Inputs{RunID: options.ID, Date: options.Date, Params: options.Params})
 	steps, choiceErr := chooseSteps(pipeline, options.Only, options.Skip)
 	if err := errors.Join(bindErr, choiceErr); err != nil {
-		return nil, err
+		return nil, inputError{err}
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Params)) {
 		if !utf8.ValidString(options.Params[name]) {
-			return nil, fmt.Errorf("param %q is %q, which is not UTF-8 text", name, options.Params[name])
+			return nil, inputErrorf("param %q is %q, which is not UTF-8 text", name, options.Params[name])
 		}
 	}
 	s := &spec{id: options.ID, plan: p, pipeline: bound, steps: steps, inputs: paramInputs(pipeline, options)}
@@ -63,7 +62,7 @@ func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*spec, 
 	if p.Verify != nil {
 		findings := p.Verify(bound)
 		if findings.HasErrors() {
-			return nil, findings
+			return nil, inputError{findings}
 		}
 		known := map[[2]string]bool{}
 		for _, warning := range p.Warnings {
@@ -147,12 +146,11 @@ func chooseSteps(pipeline *plan.Pipeline, only, skip []string) (map[string][]str
 	var failures []error
 	for _, name := range slices.Concat(only, skip) {
 		if _, found := slices.BinarySearch(names, name); !found {
-			message := fmt.Sprintf("pipeline %q has no step %q. %s", pipeline.Name, name, suggest.Hint(name, names))
-			failures = append(failures, errors.New(strings.TrimSpace(message)))
+			failures = append(failures, unknownName(fmt.Sprintf("pipeline %q has no step", pipeline.Name), name, names))
 		}
 	}
 	if len(chosen) == 0 && len(failures) == 0 {
-		return nil, fmt.Errorf("pipeline %q is left with no step to run", pipeline.Name)
+		return nil, inputErrorf("pipeline %q is left with no step to run", pipeline.Name)
 	}
 	return chosen, errors.Join(failures...)
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/dpflow/dpflow/compiler/plan"
-	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // RunOptions say what to run, and with which inputs.
@@ -179,11 +178,11 @@ func choosePipeline(p *plan.Plan, name string) (*plan.Pipeline, error) {
 	}
 	switch {
 	case len(names) == 0:
-		return nil, errors.New("there is no pipeline to run")
+		return nil, inputErrorf("there is no pipeline to run")
 	case name == "":
-		return nil, fmt.Errorf("there are %d pipelines; name one of %s", len(names), strings.Join(names, ", "))
+		return nil, inputErrorf("there are %d pipelines; name one of %s", len(names), strings.Join(names, ", "))
 	}
-	return nil, errors.New(strings.TrimSpace(fmt.Sprintf("there is no pipeline %q. %s", name, suggest.Hint(name, names))))
+	return nil, unknownName("there is no pipeline", name, names)
 }
 
 // newID returns a readable id that ends in 30 random bits.
@@ -193,7 +192,7 @@ func newID(pipeline, middle string) string {
 
 func checkRunID(id string) error {
 	if id == "" || id != slug(id, longestLabel) {
-		return fmt.Errorf("the run id %q must be 1 to %d lowercase letters, digits and inner hyphens, since it becomes a label", id, longestLabel)
+		return inputErrorf("the run id %q must be 1 to %d lowercase letters, digits and inner hyphens, since it becomes a label", id, longestLabel)
 	}
 	return nil
 }

@@ -3,9 +3,11 @@ package client
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dpflow/dpflow/internal/diagnose"
+	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // State is how far a step or a run has come.
@@ -71,6 +73,9 @@ type Event struct {
 }
 
 var (
+	// ErrInput is matched when a run's options are wrong in themselves, or fail
+	// a rule or policy. In that case the error holds a model.Diagnostics too.
+	ErrInput = errors.New("invalid input")
 	// ErrCancelled is matched by the error of a run that was cancelled.
 	ErrCancelled = errors.New("cancelled")
 	// ErrNoRun is matched when the service holds nothing of a run.
@@ -82,6 +87,21 @@ var (
 	// it was closed or its calls were refused. The work may be going on.
 	ErrDetached = errors.New("detached")
 )
+
+// inputError matches ErrInput without adding to the message.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error    { return e.error }
+func (inputError) Is(kind error) bool { return kind == ErrInput }
+
+func inputErrorf(format string, args ...any) error {
+	return inputError{fmt.Errorf(format, args...)}
+}
+
+// unknownName reports a name that is none of those known, with the closest.
+func unknownName(sentence, name string, known []string) error {
+	return inputErrorf("%s", strings.TrimSpace(fmt.Sprintf("%s %q. %s", sentence, name, suggest.Hint(name, known))))
+}
 
 // StepError is the failure of a step.
 type StepError struct {
