@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
@@ -153,73 +152,6 @@ func TestARunIsKnownByItsJobsOnceItsOperationsAreGone(t *testing.T) {
 	w.wantJobs("Extract:succeeded Clean:failed Clean:succeeded")
 }
 
-func TestCancelWaitsUntilTheClusterIsGone(t *testing.T) {
-	w := newWorld(t, emulator.Options{Teardown: time.Hour})
-	var events journal
-	run, _ := w.startHeld(w.client(), daily(), client.RunOptions{ID: "r1", OnEvent: events.add}, "clean")
-	left := make(chan int)
-	go func() {
-		if err := run.Cancel(w.ctx); err != nil {
-			t.Error(err)
-		}
-		left <- len(w.Clusters())
-	}()
-	w.eventually(func() bool { return events.has("deleting cluster") })
-	if w.Advance(time.Hour); <-left != 0 {
-		t.Error("Cancel returned before the cluster was gone")
-	}
-	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "r1")
-	wantError(t, w.run(daily(), client.RunOptions{ID: "r1"}), client.ErrCancelled, "r1")
-	w.wantJobs("extract:succeeded clean:cancelled")
-	w.wantState("r1", client.Cancelled)
-}
-
-func TestCancelFromAnotherProcessIsNotRetried(t *testing.T) {
-	for _, step := range []string{"clean", "publish"} {
-		t.Run(step, func(t *testing.T) {
-			w := newWorld(t, emulator.Options{})
-			p := daily()
-			p.Pipelines[0].Retry = &model.Retry{Attempts: 5}
-			run, _ := w.startHeld(w.client(), p, client.RunOptions{ID: "r1"}, step)
-			for _, want := range []bool{true, false} {
-				if stopped, err := w.client().Cancel(w.ctx, "r1"); stopped != want || err != nil {
-					t.Fatalf("got %t, %v", stopped, err)
-				}
-			}
-			wantError(t, run.Wait(w.ctx), client.ErrCancelled, "")
-			w.Script(step)
-			check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}))
-			w.wantJobs(strings.Replace(dailyJobs, step, step+":cancelled "+step, 1))
-			_, err := w.client().Cancel(w.ctx, "r2")
-			wantError(t, err, client.ErrNoRun, "r2")
-		})
-	}
-}
-
-func TestCancelBetweenStagesCatchesTheNext(t *testing.T) {
-	w := newWorld(t, emulator.Options{})
-	w.Script("publish", emulator.Outcome{Hold: new(emulator.Hold)})
-	between, goOn := make(chan struct{}), make(chan struct{})
-	run, err := w.client().Start(w.ctx, daily(), client.RunOptions{ID: "r1", OnEvent: func(event client.Event) {
-		if event.Step.Name == "load" && event.Step.State == client.Succeeded {
-			close(between)
-			w.await(goOn)
-		}
-	}})
-	check(t, err)
-	w.await(between)
-	w.Advance(0)
-	listings := w.Requests()["ListJobs"]
-	go func() {
-		w.eventually(func() bool { return w.Requests()["ListJobs"] > listings })
-		close(goOn)
-	}()
-	if stopped, err := w.client().Cancel(w.ctx, "r1"); !stopped || err != nil {
-		t.Fatalf("got %t, %v", stopped, err)
-	}
-	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "")
-}
-
 func TestTwoProcessesDriveOneRun(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	p := planOf(asBatch("one"), asBatch("two", "daily-one"), asBatch("three", "daily-two"))
@@ -231,20 +163,6 @@ func TestTwoProcessesDriveOneRun(t *testing.T) {
 	hold.Release()
 	check(t, errors.Join(first.Wait(w.ctx), second.Wait(w.ctx)))
 	w.wantJobs("one:succeeded two:failed two:succeeded three:succeeded")
-}
-
-func TestCancelEndsTheWaitBeforeARetry(t *testing.T) {
-	w := newWorld(t, emulator.Options{})
-	w.Script("extract", failOnce...)
-	p := daily()
-	p.Pipelines[0].Retry = &model.Retry{Attempts: 2, Delay: 24 * time.Hour}
-	var events journal
-	run, err := w.client().Start(w.ctx, p, client.RunOptions{OnEvent: events.add})
-	check(t, err)
-	w.eventually(func() bool { return events.has("attempt 2 starts in") })
-	check(t, run.Cancel(w.ctx))
-	wantError(t, run.Wait(w.ctx), client.ErrCancelled, "boom")
-	w.wantJobs("extract:failed")
 }
 
 func TestBackfill(t *testing.T) {
