@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dpflow/dpflow/model"
 )
@@ -44,7 +45,7 @@ func (l *loader) upload(name string) (model.Upload, error) {
 		return model.Upload{}, faultf("env", `Set staging = "gs://bucket/folder" in the env.`, "there is no staging folder to upload %s to", name)
 	}
 	if !info.IsDir() {
-		data, err := l.readAtMost(name, largestUpload)
+		data, err := l.readUpload(name)
 		return model.NewUpload(l.env.Staging, path.Base(name), data), err
 	}
 	if base := path.Base(name); base == "." || base == ".." {
@@ -52,6 +53,16 @@ func (l *loader) upload(name string) (model.Upload, error) {
 	}
 	data, err := l.archive(name)
 	return model.NewUpload(l.env.Staging, path.Base(name)+".zip", data), err
+}
+
+// readUpload gives a script LF line ends, so that a Windows checkout compiles to
+// the same URIs, and its shell scripts run. Any other file is sent as it is.
+func (l *loader) readUpload(name string) ([]byte, error) {
+	data, err := l.readAtMost(name, largestUpload)
+	if slices.Contains([]string{".py", ".sh", ".sql", ".hql", ".pig", ".r", ".ipynb"}, strings.ToLower(path.Ext(name))) && utf8.Valid(data) {
+		data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	}
+	return data, err
 }
 
 // archive zips a folder, with itself as the top entry. The bytes depend only on
@@ -80,7 +91,7 @@ func (l *loader) archive(dir string) ([]byte, error) {
 		w, err := archive.CreateHeader(&zip.FileHeader{Name: entry, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)})
 		var data []byte
 		if err == nil && entries[entry] != "" {
-			data, err = l.readAtMost(entries[entry], largestUpload)
+			data, err = l.readUpload(entries[entry])
 		}
 		if out.Len()+len(data) > largestUpload {
 			err = faultf("limit", "", "%s holds more than %d MB, which is the limit", dir, largestUpload>>20)

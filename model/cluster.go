@@ -48,7 +48,7 @@ type Cluster struct {
 	ID string `dpf:"name,own"`
 	// Mode is one master with workers, one node alone, or three masters.
 	Mode Mode `dpf:"mode" enum:"standard single ha"`
-	// Persistent clusters are made by deploy and shared by runs.
+	// Persistent makes this a cluster that deploy creates and runs share.
 	Persistent bool `dpf:"persistent,own"`
 	// Project is written into a persistent cluster. Deploy uses the env's
 	// project when it is unset.

@@ -51,8 +51,9 @@ func TestGolden(t *testing.T) {
 		for _, path := range must(filepath.Glob(filepath.Join(dir, pattern)))(t) {
 			text := must(os.ReadFile(path))(t)
 			if filepath.Ext(path) != ".py" {
-				text = append([]byte("\ufeff"), bytes.ReplaceAll(bytes.TrimRight(text, "\n"), []byte("\n"), []byte("\r\n"))...)
+				text = bytes.TrimRight(text, "\n")
 			}
+			text = append([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))...)
 			windows["my données/"+filepath.ToSlash(must(filepath.Rel(dir, path))(t))] = &fstest.MapFile{Data: text}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/dpflow/dpflow/internal/markers"
+	"github.com/dpflow/dpflow/internal/expect"
 )
 
 // TestFindings checks each file of each archive whose name has no folder. The
@@ -34,7 +34,7 @@ func TestFindings(t *testing.T) {
 						for name, text := range result.File.Sources() {
 							texts[name] = string(text)
 						}
-						markers.Compare(t, texts, result.Diagnostics)
+						expect.Findings(t, texts, result.Diagnostics)
 					})
 				}
 			}

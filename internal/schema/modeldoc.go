@@ -43,7 +43,7 @@ func modelDoc(name string) string {
 	case "Cluster.Mode":
 		return "One master with workers, one node alone, or three masters."
 	case "Cluster.Persistent":
-		return "Clusters are made by deploy and shared by runs."
+		return "Makes this a cluster that deploy creates and runs share."
 	case "Cluster.Project":
 		return "Written into a persistent cluster. Deploy uses the env's project when it is unset."
 	case "Cluster.Image":

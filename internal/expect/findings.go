@@ -1,10 +1,5 @@
-// Package markers lets a test file say which findings it has, on the lines that
-// cause them:
-//
-//	workers { count = 1 } # want cluster-one-worker "at least 2"
-//
-// The quoted text, which may be left out, is part of the message or the help.
-package markers
+// Package expect holds the comparisons that the tests of several packages make.
+package expect
 
 import (
 	"regexp"
@@ -15,9 +10,14 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-// Compare fails the test for each marked finding that is missing, and for each
-// finding that is not marked. files holds the text of each file by name.
-func Compare(t testing.TB, files map[string]string, found model.Diagnostics) {
+// Findings fails the test for each marked finding that is missing, and for each
+// finding that is not marked. files holds the text of each file by name, with a
+// mark on each line that causes a finding:
+//
+//	workers { count = 1 } # want cluster-one-worker "at least 2"
+//
+// The quoted text, which may be left out, is part of the message or the help.
+func Findings(t testing.TB, files map[string]string, found model.Diagnostics) {
 	t.Helper()
 	marker := regexp.MustCompile("want ([a-z0-9_-]+)(?: \"([^\"]*)\"| `([^`]*)`)?")
 	found = slices.Clone(found)
