@@ -18,7 +18,8 @@ const localDataDir = ".dpflow/data"
 
 // startLocal refuses what cannot run here (naming the flag that skips it:
 // --skip STEP), starts the emulator on Spark, and returns how to reach it. With
-// no steps it needs no Spark, and serves the runs that have ended.
+// no steps it needs no Spark, and serves the runs that have ended. Runs on one
+// data folder take turns.
 func startLocal(ctx context.Context, dataDir string, steps []plan.Step, notes io.Writer) (*emulator.Server, error) {
 	opts := emulator.Options{DataDir: cmp.Or(dataDir, localDataDir), Notes: notes}
 	if len(steps) > 0 {
@@ -35,6 +36,9 @@ func startLocal(ctx context.Context, dataDir string, steps []plan.Step, notes io
 		}
 		if !errors.Is(err, emulator.ErrStateInUse) {
 			return server, err
+		}
+		if len(steps) == 0 {
+			return nil, fmt.Errorf("%w. It shows its own progress and output, and Ctrl-C there cancels it", err)
 		}
 		if !waiting {
 			fmt.Fprintf(notes, "Waiting for another local run or emulator that is using %s.\n", opts.DataDir)

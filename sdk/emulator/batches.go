@@ -47,6 +47,7 @@ func (s *Server) startBatch(b *batch) *operation {
 	op := s.newOperation(b.place, "BATCH", b.Labels, metadata)
 	b.Operation = op.name()
 	s.batches.add(b.key, b)
+	s.batches.index(b.key, b.Labels)
 	s.saveBatch(b)
 
 	execution := b.GetEnvironmentConfig().GetExecutionConfig()

@@ -122,7 +122,7 @@ func (s *Server) selectCluster(at place, labels map[string]string) (*cluster, er
 
 func hasLabels(labels, wanted map[string]string) bool {
 	for name, value := range wanted {
-		if label, ok := labels[name]; !ok || label != value {
+		if held, ok := labels[name]; !ok || held != value {
 			return false
 		}
 	}

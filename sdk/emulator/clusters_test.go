@@ -81,6 +81,13 @@ func TestJobsOnAPersistentCluster(t *testing.T) {
 		must(w.clusters.DeleteCluster(w.ctx, &pb.DeleteClusterRequest{ProjectId: project, Region: region, ClusterName: "shared"}))
 		equal(t, w.wait(run.GetName()).GetError().GetMessage(), "step two failed: the cluster was deleted while the job ran")
 		equal(t, w.steps(), []string{"one succeeded", "alone cancelled", "two failed"})
+		must(w.jobs.UpdateJob(w.ctx, parse(&pb.UpdateJobRequest{},
+			`project_id: "acme" region: "us-east1" job_id: "alone" job { labels { key: "a" value: "b" } } update_mask { paths: "labels" }`)))
+		labelled := func() int {
+			return len(all(w.jobs.ListJobs(w.ctx, &pb.ListJobsRequest{ProjectId: project, Region: region, Filter: "labels.a = b"})))
+		}
+		equal(t, labelled(), 1)
 		wantCode(t, remove(), codes.OK)
+		equal(t, labelled(), 0)
 	})
 }

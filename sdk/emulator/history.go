@@ -62,13 +62,17 @@ func (s *Server) restore() {
 		switch object := record.Object.(type) {
 		case *pb.Job:
 			j := &job{Job: object, key: k}
-			if s.jobs.restore(k, record.Serial, j); !j.GetDone() {
+			s.jobs.restore(k, record.Serial, j)
+			s.jobs.index(k, j.Labels)
+			if !j.GetDone() {
 				s.endOutput(j.GetDriverOutputResourceUri())
 				s.endJob(j, ending{Failed, cutShort})
 			}
 		case *pb.Batch:
 			b := &batch{Batch: object, key: k}
-			if s.batches.restore(k, record.Serial, b); !b.ended() {
+			s.batches.restore(k, record.Serial, b)
+			s.batches.index(k, b.Labels)
+			if !b.ended() {
 				s.endOutput(b.GetRuntimeInfo().GetOutputUri())
 				// How long it ran is not known, so neither is its usage.
 				b.RuntimeInfo.CurrentUsage = nil
@@ -82,7 +86,9 @@ func (s *Server) restore() {
 			if op.response, err = object.GetResponse().UnmarshalNew(); err != nil {
 				op.failure = status.FromProto(object.GetError())
 			}
-			if s.operations.restore(k, record.Serial, op); !op.done {
+			s.operations.restore(k, record.Serial, op)
+			s.operations.index(k, op.labels)
+			if !op.done {
 				op.failure, unfinished = nil, append(unfinished, op)
 			}
 		}

@@ -47,6 +47,7 @@ func (s *Server) submit(c *cluster, wanted *pb.Job, id, step string, then func(e
 	}
 	s.setJobState(j, pb.JobStatus_PENDING, "")
 	s.jobs.add(j.key, j)
+	s.jobs.index(j.key, j.Labels)
 	s.saveJob(j)
 	c.active[j] = true
 	s.begin(&j.task, func() {
@@ -177,6 +178,7 @@ func (s jobService) UpdateJob(_ context.Context, request *pb.UpdateJobRequest) (
 		return nil, status.Error(codes.InvalidArgument, "only the labels of a job can be updated")
 	}
 	j.Labels = request.GetJob().GetLabels()
+	s.jobs.index(j.key, j.Labels)
 	s.saveJob(j)
 	return j.Job, nil
 }

@@ -43,6 +43,7 @@ type requestKey struct {
 func (s *Server) newOperation(at place, kind string, labels map[string]string, metadata proto.Message) *operation {
 	op := &operation{key: key{at, uuid.NewString()}, labels: enrich.Merge(labels, map[string]string{operationType: kind}), metadata: metadata}
 	s.operations.add(op.key, op)
+	s.operations.index(op.key, op.labels)
 	s.saveOperation(op)
 	return op
 }

@@ -47,6 +47,7 @@ func TestHTTPAnswers(t *testing.T) {
 		{"GET " + templates + "/absent", "", "", 404},
 		{"POST " + templates + "/abc:getIamPolicy", "", "{}", 501},
 		{"GET /v1/" + location + "/sessions", "", "", 501},
+		{"PATCH /v1/" + parent + "/clusters/absent?updateMask=config.worker_config.num_instances", "", "{}", 404},
 		{"POST /storage/v1/b", "", "{}", 501},
 	} {
 		method, path, _ := strings.Cut(c.call, " ")

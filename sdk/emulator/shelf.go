@@ -53,10 +53,19 @@ func parseKey(name, collection string) (key, error) {
 type shelf[T any] struct {
 	byKey   map[key]slot[T]
 	byPlace map[place][]slot[T]
+	// byLabel narrows a filtered list. It may hold items that have been removed,
+	// or have lost the label, and is nil for a kind that is not indexed.
+	byLabel map[label][]slot[T]
 	serial  int
 }
 
+type label struct {
+	place
+	name, value string
+}
+
 type slot[T any] struct {
+	id     string
 	serial int
 	item   T
 }
@@ -74,20 +83,34 @@ func (s *shelf[T]) restore(k key, serial int, item T) {
 		s.byKey, s.byPlace = map[key]slot[T]{}, map[place][]slot[T]{}
 	}
 	s.serial = serial
-	s.byKey[k] = slot[T]{s.serial, item}
+	s.byKey[k] = slot[T]{k.id, s.serial, item}
 	s.byPlace[k.place] = append(s.byPlace[k.place], s.byKey[k])
 }
 
 func (s *shelf[T]) remove(k key) {
 	if old, ok := s.byKey[k]; ok {
-		i := s.position(k.place, old.serial)
+		i := position(s.byPlace[k.place], old.serial)
 		s.byPlace[k.place] = slices.Delete(s.byPlace[k.place], i, i+1)
 		delete(s.byKey, k)
 	}
 }
 
-func (s *shelf[T]) position(at place, serial int) int {
-	i, _ := slices.BinarySearchFunc(s.byPlace[at], serial, func(held slot[T], serial int) int { return held.serial - serial })
+// index records the labels of an item that the shelf holds.
+func (s *shelf[T]) index(k key, labels map[string]string) {
+	if s.byLabel == nil {
+		s.byLabel = map[label][]slot[T]{}
+	}
+	held := s.byKey[k]
+	for name, value := range labels {
+		l := label{k.place, name, value}
+		if i := position(s.byLabel[l], held.serial); i == len(s.byLabel[l]) || s.byLabel[l][i].serial != held.serial {
+			s.byLabel[l] = slices.Insert(s.byLabel[l], i, held)
+		}
+	}
+}
+
+func position[T any](slots []slot[T], serial int) int {
+	i, _ := slices.BinarySearchFunc(slots, serial, func(held slot[T], serial int) int { return held.serial - serial })
 	return i
 }
 
@@ -130,20 +153,25 @@ type listing[T any] struct {
 // page returns one page and the token of the next. A token is the serial
 // number to go on from, so that no change in between repeats or hides an item.
 func (s *shelf[T]) page(l listing[T], largest int) (items []T, next string, err error) {
-	passes, err := l.schema.Compile(l.filter)
+	wanted, err := l.schema.Compile(l.filter)
 	if err != nil {
 		return nil, "", status.Error(codes.InvalidArgument, err.Error())
 	}
 	slots := s.byPlace[l.at]
+	for name, value := range wanted.Requires {
+		if fewer := s.byLabel[label{l.at, name, value}]; s.byLabel != nil && len(fewer) < len(slots) {
+			slots = fewer
+		}
+	}
 	if token := l.request.GetPageToken(); token != "" {
 		serial, err := strconv.Atoi(token)
 		switch {
 		case err != nil:
 			return nil, "", status.Errorf(codes.InvalidArgument, "%q is not a page token", token)
 		case l.newestFirst:
-			slots = slots[:s.position(l.at, serial+1)]
+			slots = slots[:position(slots, serial+1)]
 		default:
-			slots = slots[s.position(l.at, serial):]
+			slots = slots[position(slots, serial):]
 		}
 	}
 	size := min(cmp.Or(max(int(l.request.GetPageSize()), 0), l.usual), cmp.Or(max(largest, 0), 1000))
@@ -152,7 +180,7 @@ func (s *shelf[T]) page(l listing[T], largest int) (items []T, next string, err 
 		order = slices.Backward(slots)
 	}
 	for _, held := range order {
-		if !passes(held.item) || l.only != nil && !l.only(held.item) {
+		if !wanted.Passes(held.item) || s.byKey[key{l.at, held.id}].serial != held.serial || l.only != nil && !l.only(held.item) {
 			continue
 		}
 		if len(items) == size {

@@ -33,6 +33,13 @@ func onShell(t *testing.T, main string) *world {
 	return w
 }
 
+func awaitExit(t *testing.T, pid string) {
+	eventually(t, "process "+pid+" ends", func() bool {
+		stat, err := os.ReadFile("/proc/" + pid + "/stat")
+		return err != nil || strings.Contains(string(stat), ") Z ")
+	})
+}
+
 func TestWholeProcessTreeEnds(t *testing.T) {
 	const tree = `sleep 600 & a=$!; setsid sleep 600 & b=$!; (sleep 600 & echo $!); echo $$ $a $b started; wait`
 	for name, stop := range map[string]func(w *world, operation string){
@@ -50,10 +57,7 @@ func TestWholeProcessTreeEnds(t *testing.T) {
 			})
 			stop(w, operation)
 			for _, pid := range strings.Fields(output)[:4] {
-				eventually(t, pid+" ends", func() bool {
-					stat, err := os.ReadFile("/proc/" + pid + "/stat")
-					return err != nil || strings.Contains(string(stat), ") Z ")
-				})
+				awaitExit(t, pid)
 			}
 		})
 	}

@@ -45,6 +45,9 @@ sales.write.partitionBy("day").parquet("gs://lake/clean")
 sales.write.parquet("/tmp/dpflow-on-hdfs")
 print("hdfs", spark.read.parquet("hdfs:///tmp/dpflow-on-hdfs").count())
 spark.read.parquet("gs://lake/clean").write.saveAsTable("sales")
+stream = spark.readStream.schema(sales.schema).csv(sys.argv[1], header=True)
+stream.writeStream.trigger(availableNow=True).start("gs://lake/streamed", checkpointLocation="gs://raw_in2/checkpoint").awaitTermination()
+print("streamed", spark.read.parquet("gs://lake/streamed").count())
 for uri in ["gs://lake/../../secret.txt", "gs://lake/link/secret.txt", "gs://../secret.txt", "gs://.state/lock"]:
     try:
         print("READ", spark.read.text(uri).collect())
@@ -93,7 +96,7 @@ func TestSpark(t *testing.T) {
 
 	want := map[string][]string{
 		"load": {
-			`args ['--conf', 'a b', '', '$é'] note 'a=b\n#c\\é' env test`, "files 1.25 packed", "workers [40]", "hdfs 3",
+			`args ['--conf', 'a b', '', '$é'] note 'a=b\n#c\\é' env test`, "files 1.25 packed", "workers [40]", "hdfs 3", "streamed 3",
 			"refused gs://lake/../../secret.txt", "refused gs://lake/link/secret.txt", "refused gs://../secret.txt", "refused gs://.state/lock",
 		},
 		"class": {"lines 4"},
@@ -106,7 +109,6 @@ func TestSpark(t *testing.T) {
 		}
 		job := must(w.jobs.GetJob(w.ctx, &pb.GetJobRequest{ProjectId: project, Region: region, JobId: node.GetJobId()}))
 		output := w.output(job.GetDriverOutputResourceUri())
-		t.Log(node.GetStepId(), output)
 		contains(t, output, append(want[node.GetStepId()], "dpflow: event log: "+filepath.Join(data, ".state", "events", node.GetJobId()))...)
 	}
 	equal(t, op.GetError().GetMessage(), "")

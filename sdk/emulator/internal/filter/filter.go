@@ -28,28 +28,41 @@ var token = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"[^"]*"|'[^']*'|<=|>=|!=|[()=<>:]|[^\s()=<>:!"']+|\S`)
 })
 
-// Compile returns the test that text describes. An empty text passes all.
-func (s Schema[T]) Compile(text string) (func(T) bool, error) {
+// Filter is a compiled filter.
+type Filter[T any] struct {
+	Passes func(T) bool
+	// Requires holds labels that every item that passes has.
+	Requires map[string]string
+}
+
+// Compile returns the filter that text describes. An empty text passes all.
+func (s Schema[T]) Compile(text string) (Filter[T], error) {
 	if len(text) > longest {
-		return nil, fmt.Errorf("the filter has %d bytes, and the limit is %d", len(text), longest)
+		return Filter[T]{}, fmt.Errorf("the filter has %d bytes, and the limit is %d", len(text), longest)
 	}
-	p := parser[T]{s, token().FindAllString(text, -1)}
+	p := parser[T]{Schema: s, tokens: token().FindAllString(text, -1), equalities: map[string]string{}}
 	if len(p.tokens) == 0 {
-		return func(T) bool { return true }, nil
+		return Filter[T]{Passes: func(T) bool { return true }}, nil
 	}
 	test, err := p.all()
 	if err == nil && len(p.tokens) > 0 {
 		err = fmt.Errorf("%q is out of place", p.tokens[0])
 	}
 	if err != nil {
-		return nil, fmt.Errorf("filter %q: %w", text, err)
+		return Filter[T]{}, fmt.Errorf("filter %q: %w", text, err)
 	}
-	return test, nil
+	if p.sawOr {
+		clear(p.equalities)
+	}
+	return Filter[T]{test, p.equalities}, nil
 }
 
 type parser[T any] struct {
 	Schema[T]
 	tokens []string
+	// equalities are the labels asked for so far.
+	equalities map[string]string
+	sawOr      bool
 }
 
 func (p *parser[T]) take() (first string) {
@@ -86,6 +99,7 @@ func (p *parser[T]) either() (func(T) bool, error) {
 	if !p.Or {
 		return nil, fmt.Errorf("only AND is supported")
 	}
+	p.sawOr = true
 	rest, err := p.either()
 	return func(item T) bool { return first(item) || rest(item) }, err
 }
@@ -109,6 +123,9 @@ func (p *parser[T]) term() (func(T) bool, error) {
 	}
 	has := p.Texts[field]
 	if key, ok := strings.CutPrefix(field, "labels."); ok {
+		if operator == "=" && value != "*" {
+			p.equalities[key] = value
+		}
 		has = func(item T, value string) bool {
 			label, present := p.Labels(item)[key]
 			return present && (value == "*" || label == value)

@@ -28,7 +28,7 @@ func TestFilters(t *testing.T) {
 		`time <= "1970-01-01T00:00:00Z"`:            true,
 		`time < "1970-01-01T00:00:00Z"`:             false,
 	} {
-		if passes, err := schema().Compile(text); err != nil || passes(item) != want {
+		if compiled, err := schema().Compile(text); err != nil || compiled.Passes(item) != want {
 			t.Errorf("%s: want %v (error %v)", text, want, err)
 		}
 	}
@@ -41,13 +41,19 @@ func TestFilters(t *testing.T) {
 
 func FuzzCompile(f *testing.F) {
 	f.Add(`(labels.a = "1" OR labels.b:*) AND time < "2020-01-01T00:00:00Z"`)
+	f.Add("labels.a = 1 OR labels.b = 2")
 	f.Fuzz(func(t *testing.T, text string) {
 		plain, err := schema().Compile(text)
 		if err != nil {
 			return
 		}
 		item := map[string]string{"a": "1"}
-		if wrapped, err := schema().Compile("(" + text + ")"); err == nil && wrapped(item) != plain(item) {
+		for key, value := range plain.Requires {
+			if label, ok := item[key]; plain.Passes(item) && (!ok || label != value) {
+				t.Errorf("%q passes an item that lacks %s=%s", text, key, value)
+			}
+		}
+		if wrapped, err := schema().Compile("(" + text + ")"); err == nil && wrapped.Passes(item) != plain.Passes(item) {
 			t.Errorf("parentheses change the meaning of %q", text)
 		}
 	})

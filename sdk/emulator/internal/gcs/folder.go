@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -138,5 +139,6 @@ func (f Folder) List(bucket, prefix string) (infos []Info, err error) {
 			return nil
 		})
 	})
-	return sorted(infos), err
+	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Name, b.Name) })
+	return infos, err
 }

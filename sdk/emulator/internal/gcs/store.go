@@ -4,6 +4,7 @@ package gcs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -47,13 +48,23 @@ func Split(uri string) (bucket, name string, err error) {
 
 // Memory is a Store that keeps nothing on disk. Its zero value is empty.
 type Memory struct {
-	mu      sync.Mutex
-	buckets map[string]map[string]object
+	mu sync.Mutex
+	// objects are sorted by bucket and name, so that a list reads only its own.
+	objects []*object
 }
 
 type object struct {
-	content []byte
-	updated time.Time
+	bucket, name string
+	content      []byte
+	updated      time.Time
+}
+
+func (o *object) info() Info { return Info{o.name, int64(len(o.content)), o.updated} }
+
+func (m *Memory) find(bucket, name string) (int, bool) {
+	return slices.BinarySearchFunc(m.objects, name, func(o *object, name string) int {
+		return cmp.Or(strings.Compare(o.bucket, bucket), strings.Compare(o.name, name))
+	})
 }
 
 type nopCloser struct{ io.ReadSeeker }
@@ -64,11 +75,11 @@ func (nopCloser) Close() error { return nil }
 func (m *Memory) Open(bucket, name string) (io.ReadSeekCloser, Info, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	found, ok := m.buckets[bucket][name]
+	i, ok := m.find(bucket, name)
 	if !ok {
 		return nil, Info{}, fs.ErrNotExist
 	}
-	return nopCloser{bytes.NewReader(found.content)}, Info{name, int64(len(found.content)), found.updated}, nil
+	return nopCloser{bytes.NewReader(m.objects[i].content)}, m.objects[i].info(), nil
 }
 
 // Put implements Store.
@@ -89,40 +100,35 @@ func (m *Memory) Append(bucket, name string, content []byte) error {
 func (m *Memory) change(bucket, name string, edit func([]byte) []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.buckets == nil {
-		m.buckets = map[string]map[string]object{}
+	i, ok := m.find(bucket, name)
+	if !ok {
+		m.objects = slices.Insert(m.objects, i, &object{bucket: bucket, name: name})
 	}
-	if m.buckets[bucket] == nil {
-		m.buckets[bucket] = map[string]object{}
-	}
-	m.buckets[bucket][name] = object{edit(m.buckets[bucket][name].content), time.Now()}
+	m.objects[i].content, m.objects[i].updated = edit(m.objects[i].content), time.Now()
 }
 
 // Delete implements Store.
 func (m *Memory) Delete(bucket, name string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if _, ok := m.buckets[bucket][name]; !ok {
+	i, ok := m.find(bucket, name)
+	if !ok {
 		return fs.ErrNotExist
 	}
-	delete(m.buckets[bucket], name)
+	m.objects = slices.Delete(m.objects, i, i+1)
 	return nil
 }
 
 // List implements Store.
-func (m *Memory) List(bucket, prefix string) ([]Info, error) {
+func (m *Memory) List(bucket, prefix string) (infos []Info, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var infos []Info
-	for name, found := range m.buckets[bucket] {
-		if strings.HasPrefix(name, prefix) {
-			infos = append(infos, Info{name, int64(len(found.content)), found.updated})
+	first, _ := m.find(bucket, prefix)
+	for _, o := range m.objects[first:] {
+		if o.bucket != bucket || !strings.HasPrefix(o.name, prefix) {
+			break
 		}
+		infos = append(infos, o.info())
 	}
-	return sorted(infos), nil
-}
-
-func sorted(infos []Info) []Info {
-	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Name, b.Name) })
-	return infos
+	return infos, nil
 }

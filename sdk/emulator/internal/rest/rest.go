@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"connectrpc.com/vanguard"
 	"connectrpc.com/vanguard/vanguardgrpc"
@@ -13,6 +15,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/dpflow/dpflow/internal/apipath"
 )
 
 // New returns the REST face of server.
@@ -35,11 +39,29 @@ func New(server *grpc.Server) (http.Handler, error) {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		call := r.Method + " " + r.URL.Path
+		respellMask(r.URL)
 		r.Header.Del("Accept-Encoding")
 		held := heldReply{header: http.Header{}, code: http.StatusOK}
 		transcoder.ServeHTTP(&held, r)
 		held.send(w, call)
 	}), nil
+}
+
+// respellMask puts an updateMask in JSON's camelCase. The service also takes
+// snake_case, which is what gcloud sends.
+func respellMask(address *url.URL) {
+	query := address.Query()
+	if !query.Has("updateMask") {
+		return
+	}
+	fields := strings.Split(query.Get("updateMask"), ",")
+	for i, field := range fields {
+		if path, err := apipath.Parse(field); err == nil {
+			fields[i] = path.String()
+		}
+	}
+	query.Set("updateMask", strings.Join(fields, ","))
+	address.RawQuery = query.Encode()
 }
 
 // operationRules gives the paths that Dataproc has for the shared Operations

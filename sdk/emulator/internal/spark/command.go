@@ -116,6 +116,8 @@ func (j job) properties() (map[string]string, error) {
 		"spark.eventLog.dir":                                 fileURI(j.events),
 		"spark.hadoop.fs.gs.impl":                            "dpflow.DataFolder",
 		"spark.hadoop.fs.hdfs.impl":                          "dpflow.DataFolder",
+		"spark.hadoop.fs.AbstractFileSystem.gs.impl":         "dpflow.DataFolderContext",
+		"spark.hadoop.fs.AbstractFileSystem.hdfs.impl":       "dpflow.DataFolderContext",
 		"spark.hadoop.fs.defaultFS":                          hdfs,
 		"spark.hadoop.hive.exec.scratchdir":                  hdfs + "/tmp/hive",
 		"spark.hadoop.javax.jdo.option.ConnectionURL":        "jdbc:derby:catalog;create=true",

@@ -9,8 +9,8 @@ import (
 )
 
 // runTree runs a command until it exits or ctx ends, and then ends whatever it
-// started.
-func runTree(ctx context.Context, command *exec.Cmd, output io.Writer) error {
+// started. scratch is a folder that the caller removes afterwards.
+func runTree(ctx context.Context, command *exec.Cmd, scratch string, output io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func runTree(ctx context.Context, command *exec.Cmd, output io.Writer) error {
 	}
 	defer reader.Close()
 	command.Stdout, command.Stderr = writer, writer
-	kill, err := startTree(command)
+	kill, err := startTree(command, scratch)
 	writer.Close()
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 
 // startTree starts a command in a session of its own, which Ctrl-C does not
 // reach. kill ends it and its descendants. Should this process die first, a
-// watchdog sees its input close and ends the command's group.
-func startTree(command *exec.Cmd) (kill func(), err error) {
+// watchdog sees its input close, ends the command's group and removes scratch.
+func startTree(command *exec.Cmd, scratch string) (kill func(), err error) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func startTree(command *exec.Cmd) (kill func(), err error) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
-	watchdog := exec.Command("/bin/sh", "-c", `read line; kill -s KILL -- "-$0"`, strconv.Itoa(leader))
+	watchdog := exec.Command("/bin/sh", "-c", `read line; kill -s KILL -- "-$0"; rm -rf -- "$1"`, strconv.Itoa(leader), scratch)
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if _, err = watchdog.StdinPipe(); err == nil {
 		err = watchdog.Start()

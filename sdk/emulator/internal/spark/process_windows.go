@@ -12,7 +12,7 @@ import (
 
 // startTree starts a command in a job object. Closing that, as kill or the end
 // of this process does, ends the command and its descendants.
-func startTree(command *exec.Cmd) (kill func(), err error) {
+func startTree(command *exec.Cmd, _ string) (kill func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

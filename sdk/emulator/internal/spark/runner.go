@@ -78,7 +78,7 @@ func (r *Runner) Run(ctx context.Context, id string, spec workload.Spec, output 
 	if err != nil {
 		return err
 	}
-	err = runTree(ctx, command, output)
+	err = runTree(ctx, command, scratch, output)
 	logs, _ := os.ReadDir(j.events)
 	for _, log := range logs {
 		fmt.Fprintf(output, "dpflow: event log: %s\n", filepath.Join(j.events, log.Name()))

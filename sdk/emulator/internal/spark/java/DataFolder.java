@@ -20,12 +20,14 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * Janino compiles this, so it keeps to Java without generics or lambdas.
  */
 public class DataFolder extends RawLocalFileSystem {
+  private static final String HDFS = "dataproc-hdfs";
+
   private URI uri;
   private File data;
   private File bucket;
 
   public void initialize(URI name, Configuration conf) throws IOException {
-    String folder = "gs".equals(name.getScheme()) ? name.getAuthority() : "dataproc-hdfs";
+    String folder = "gs".equals(name.getScheme()) ? name.getAuthority() : HDFS;
     if (folder == null || !folder.matches("[a-z0-9][a-z0-9._-]*")) {
       throw new IOException(name + " does not name a valid bucket");
     }
@@ -33,7 +35,7 @@ public class DataFolder extends RawLocalFileSystem {
     uri = URI.create("gs://" + folder);
     data = new File(System.getenv("DPFLOW_LOCAL_DATA")).getCanonicalFile();
     bucket = new File(data, folder);
-    super.initialize(name, conf);
+    super.initialize(uri, conf);
   }
 
   // The superclass's constructor asks before initialize has run.
@@ -46,7 +48,7 @@ public class DataFolder extends RawLocalFileSystem {
   }
 
   protected void checkPath(Path path) {
-    if (!"hdfs".equals(path.toUri().getScheme())) {
+    if (!"hdfs".equals(path.toUri().getScheme()) || !HDFS.equals(getUri().getAuthority())) {
       super.checkPath(path);
     }
   }
@@ -64,6 +66,7 @@ public class DataFolder extends RawLocalFileSystem {
   }
 
   public File pathToFile(Path path) {
+    checkPath(path);
     String name = "/" + path.toUri().getPath() + "/";
     File file = new File(bucket, name);
     try {

@@ -1,0 +1,89 @@
+//go:build outside && linux
+
+package emulator_test
+
+import (
+	"bufio"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dpflow/dpflow/internal/outside"
+)
+
+const preamble = `import os, sys, time
+from pyspark.sql import SparkSession
+def session(): return SparkSession.builder.getOrCreate()
+`
+
+func localShell(t *testing.T, files map[string]string) *shell {
+	s := newShell(t, outside.Command(t), files)
+	s.env = []string{"SPARK_HOME=" + outside.Peer(t, "spark/lib/python3.*/site-packages/pyspark")}
+	return s
+}
+
+// TestResumeAfterAFailureAndACrash has no env, so no project, region or staging.
+func TestResumeAfterAFailureAndACrash(t *testing.T) {
+	s := localShell(t, map[string]string{
+		"etl.dpf": `
+cluster "etl" { image = "2.3-debian12" }
+pipeline "etl" {
+  runs_on = cluster.etl
+  flow    = "first >> middle >> last"
+  param "factor" { default = "1" }
+  job "pyspark" "first" { main = upload("first.py") }
+  job "pyspark" "middle" {
+    main = upload("middle.py")
+    args = [param.factor]
+  }
+  job "spark_sql" "last" {
+    runs_on = std.serverless.small
+    queries = ["SELECT concat('sum=', sum(n)) FROM parquet.` + "`gs://lake/scaled`" + `"]
+  }
+}`,
+		// A second run of it would fail, since the folder would exist.
+		"first.py":  preamble + `session().range(5).write.parquet("gs://lake/numbers")`,
+		"middle.py": `raise ValueError("no rate for XTS")`,
+	})
+	_, progress := s.exits(1, s.dpflow, "run", "--local", "--id", "one", "--param", "factor=10")
+	contains(t, progress, "scaled to this machine", "ValueError: no rate for XTS")
+
+	s.write("middle.py", preamble+`print("pid", os.getpid()); time.sleep(600)`)
+	crashing := s.command(s.dpflow, "run", "--local", "--resume", "one")
+	lines := bufio.NewReader(must(crashing.StdoutPipe()))
+	equal(t, crashing.Start(), nil)
+	var pid string
+	for pid == "" {
+		_, pid, _ = strings.Cut(strings.TrimSpace(must(lines.ReadString('\n'))), "pid ")
+	}
+	equal(t, crashing.Process.Kill(), nil)
+	_ = crashing.Wait() // it was killed
+	awaitExit(t, pid)
+
+	s.write("middle.py", preamble+`session().read.parquet("gs://lake/numbers").selectExpr("id * " + sys.argv[1] + " AS n").write.parquet("gs://lake/scaled")`)
+	contains(t, s.run(s.dpflow, "run --local --resume one"), "sum=100")
+	contains(t, s.run(s.dpflow, "logs one last --local"), "sum=100")
+	equal(t, len(must(filepath.Glob(filepath.Join(s.dir, ".dpflow/data/.state/events/first-*/*")))), 1)
+}
+
+// TestExamplesRunLocally gives two of the examples the code that they name.
+func TestExamplesRunLocally(t *testing.T) {
+	s := localShell(t, map[string]string{
+		"lake/acme-finance/jobs/ledger_report.py": preamble + `market, period = sys.argv[2], sys.argv[4]
+session().range(len(market)).write.parquet(f"gs://acme-finance/reports/{period}/market={market}")`,
+		"lake/acme-finance/jobs/consolidate.py": preamble + `print(sorted(map(tuple, session().read.parquet(sys.argv[1]).groupBy("market").count().collect())))`,
+
+		"lake/acme-supply/feeds/2026-03-01/a.csv": "item,stock\nbolt,3\nnut,40\n",
+		"lake/acme-supply/jobs/validate.py":       preamble + `session().read.csv(sys.argv[1], header=True, inferSchema=True).write.saveAsTable("stock")`,
+		"lake/acme-supply/sql/export.sql":         "SELECT concat('${day}', ' has ', sum(stock)) FROM stock;",
+	})
+	example := func(name string) string { return filepath.Join(outside.Root(t), "examples", name) }
+	output, _ := s.exits(0, s.dpflow, "run", example("burst/burst.dpf"), "--local", "--data", "lake", "--param", "period=2026-02")
+	contains(t, output, "[('americas', 8), ('apac', 4), ('emea', 4)]")
+
+	mixed := []string{"run", example("mixed/mixed.dpf"), "--local", "--data", "lake", "--date", "2026-03-01"}
+	_, refusal := s.exits(1, s.dpflow, mixed...)
+	contains(t, refusal, "a hive job cannot run", "--skip reconcile")
+	output, _ = s.exits(0, s.dpflow, append(mixed, "--skip", "reconcile,forecast,alert")...)
+	contains(t, output, "2026-03-01 has 43")
+}
