@@ -72,7 +72,7 @@ func (s *Server) finish(op *operation, response proto.Message, failure *status.S
 	s.saveOperation(op)
 }
 
-func (op *operation) name() string { return op.place.String() + "/operations/" + op.id }
+func (op *operation) name() string { return op.parent() + "/operations/" + op.id }
 
 func (op *operation) hasState(state string) bool {
 	workflow, _ := op.metadata.(*pb.WorkflowMetadata)

@@ -112,15 +112,16 @@ func TestRandomWorkflows(t *testing.T) {
 	w.ScriptClusters(func(*pb.Cluster) emulator.Outcome { return outcome() })
 	results := map[codes.Code]int{}
 	for run := range 300 {
-		template := fmt.Sprintf(`labels { key: "run" value: "%d" } dag_timeout { seconds: 600 } placement { managed_cluster { cluster_name: "etl" } }`, run)
+		var template strings.Builder
+		fmt.Fprintf(&template, `labels { key: "run" value: "%d" } dag_timeout { seconds: 600 } placement { managed_cluster { cluster_name: "etl" } }`, run)
 		for step := range 1 + random.IntN(6) {
-			template += fmt.Sprintf(`jobs { step_id: "step%d" pig_job {}`, step)
+			fmt.Fprintf(&template, `jobs { step_id: "step%d" pig_job {}`, step)
 			for range min(step, random.IntN(3)) {
-				template += fmt.Sprintf(` prerequisite_step_ids: "step%d"`, random.IntN(step))
+				fmt.Fprintf(&template, ` prerequisite_step_ids: "step%d"`, random.IntN(step))
 			}
-			template += "}"
+			template.WriteString("}")
 		}
-		name := w.inline(template, "")
+		name := w.inline(template.String(), "")
 		if w.Advance(time.Duration(random.IntN(10)) * time.Minute); random.IntN(4) == 0 {
 			_ = w.cancel(name) // it may have ended
 		}

@@ -22,11 +22,11 @@ type key struct {
 	id string
 }
 
-func (p place) String() string { return "projects/" + p.project + "/regions/" + p.region }
+func (p place) parent() string { return "projects/" + p.project + "/regions/" + p.region }
 
 func (p place) check() error {
 	if p.project == "" || p.region == "" || strings.Contains(p.project+p.region, "/") {
-		return status.Errorf(codes.InvalidArgument, "%q is not of the form projects/PROJECT/regions/REGION", p)
+		return status.Errorf(codes.InvalidArgument, "%q is not of the form projects/PROJECT/regions/REGION", p.parent())
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func position[T any](slots []slot[T], serial int) int {
 func (s *shelf[T]) get(k key, collection string) (T, error) {
 	held, ok := s.byKey[k]
 	if !ok {
-		return held.item, status.Errorf(codes.NotFound, "Not found: %s/%s/%s", k.place, collection, k.id)
+		return held.item, status.Errorf(codes.NotFound, "Not found: %s/%s/%s", k.parent(), collection, k.id)
 	}
 	return held.item, nil
 }
@@ -131,7 +131,7 @@ func (s *shelf[T]) named(name, collection string) (item T, k key, err error) {
 }
 
 func alreadyExists(k key, collection string) error {
-	return status.Errorf(codes.AlreadyExists, "Already exists: %s/%s/%s", k.place, collection, k.id)
+	return status.Errorf(codes.AlreadyExists, "Already exists: %s/%s/%s", k.parent(), collection, k.id)
 }
 
 // listing is one list request.

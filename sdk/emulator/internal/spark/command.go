@@ -163,6 +163,12 @@ func (j job) environment() []string {
 	if runtime.GOOS == "linux" {
 		env = append(env, "LC_ALL=C.UTF-8")
 	}
+	for key, value := range j.Properties {
+		// Spark sets these for Python's workers, but a JVM's tasks run in the driver.
+		if name, ok := strings.CutPrefix(key, "spark.executorEnv."); ok && j.Kind == "spark" {
+			env = append(env, name+"="+value)
+		}
+	}
 	for name, value := range j.Env {
 		// The cluster's Java is not here.
 		if name != "JAVA_HOME" {
