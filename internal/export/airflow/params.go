@@ -1,0 +1,59 @@
+package airflow
+
+import (
+	"fmt"
+	"regexp/syntax"
+	"slices"
+
+	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/model"
+)
+
+// params writes PARAMS, which support.py reads.
+func (m *module) params() {
+	if len(m.pipeline.Params) == 0 {
+		m.line("PARAMS = {}")
+		return
+	}
+	used := export.Used(m.pipeline)
+	m.nest("PARAMS = {", "}", func() {
+		for _, param := range m.pipeline.Params {
+			required := param.Default == nil && used[paramtext.Prefix+param.Name]
+			if required && m.schedule != nil {
+				m.findings = append(m.findings, export.Refusal(
+					fmt.Sprintf("pipeline %q has a schedule, but its param %q has no default", m.pipeline.Name, param.Name),
+					"A scheduled run is given no values. Add a default, or pass --no-schedule and trigger the DAG with one."))
+			}
+			m.nest(quote(param.Name)+": {", "},", func() { m.param(param, required) })
+		}
+	})
+}
+
+func (m *module) param(param model.Param, required bool) {
+	if param.Description != "" {
+		m.line(`"description": `, quote(param.Description), ",")
+	}
+	switch {
+	case required:
+		m.line(`"required": True,`)
+	case param.Default == nil:
+	case paramtext.Has(*param.Default):
+		m.line(`"default": lambda run: `, expression(*param.Default), ",")
+	default:
+		m.line(`"default": `, quote(*param.Default), ",")
+	}
+	if len(param.Values) > 0 {
+		m.list(`"values": `, quoteAll(param.Values))
+	}
+	var patterns []string
+	for _, pattern := range slices.Concat([]string{param.Pattern}, param.API.GetValidation().GetRegex().GetRegexes()) {
+		// A pattern that does not parse is the compiler's to report.
+		if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil && pattern != "" {
+			patterns = append(patterns, "("+quote(pattern)+", "+quote(pythonPattern(tree))+")")
+		}
+	}
+	if len(patterns) > 0 {
+		m.list(`"patterns": `, patterns)
+	}
+}

@@ -1,0 +1,126 @@
+package terraform
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/export"
+)
+
+// body writes one API object as the inside of its resource.
+type body struct {
+	*exporter
+	resource *resource
+	id       string
+	// refused holds the paths that have a finding, which many jobs may share.
+	refused map[string]bool
+}
+
+// fields writes a message's attributes and then its blocks. prefix is its
+// dotted path with a final dot, and step the job that it is part of, if any.
+func (b *body) fields(prefix, step string, message protoreflect.Message) {
+	fields := message.Descriptor().Fields()
+	if id := fields.ByName("step_id"); id != nil {
+		step = message.Get(id).String()
+	}
+	for _, blocks := range []bool{false, true} {
+		for i := range fields.Len() {
+			field := fields.Get(i)
+			// A job has no field that is always written, and jobs are many.
+			if isBlock(field) != blocks || !message.Has(field) && step != "" {
+				continue
+			}
+			path := prefix + string(field.Name())
+			if !message.Has(field) && !lookup(b.resource.always, path) {
+				continue
+			}
+			switch name, value := b.resource.name(path), message.Get(field); {
+			case name == "":
+				b.refuse(path, step, "sets %s, which the provider's "+b.resource.kind+" does not have", b.resource.way+" "+alternative(string(field.Name())))
+			case step != "" && holdsEmptyText(field, value):
+				b.refuse(path, step, "has an empty item in %s, which the provider would drop", b.resource.way+" Or write an option and its value as one item, such as \"--suffix=\".")
+			case !blocks:
+				b.set(name, expression(name, field, value))
+			case field.IsList():
+				for n := range value.List().Len() {
+					b.block(name, func() { b.fields(path+".", step, value.List().Get(n).Message()) })
+				}
+			default:
+				b.block(name, func() { b.fields(path+".", step, value.Message()) })
+			}
+		}
+	}
+}
+
+// refuse reports the field at path. fault has a %s for its name.
+func (b *body) refuse(path, step, fault, help string) {
+	if b.refused[path] {
+		return
+	}
+	b.refused[path] = true
+	at := apipath.Path{}.Field(path)
+	if step != "" {
+		at = append(at[:1].Key(step), at[1:]...)
+	}
+	b.findings = append(b.findings, export.Refusal(fmt.Sprintf("%s %q "+fault, b.resource.noun, b.id, at), strings.TrimSpace(help)))
+}
+
+func holdsEmptyText(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+	for i := 0; field.IsList() && field.Kind() == protoreflect.StringKind && i < value.List().Len(); i++ {
+		if value.List().Get(i).String() == "" {
+			return true
+		}
+	}
+	return false
+}
+
+func isBlock(field protoreflect.FieldDescriptor) bool {
+	return field.Message() != nil && !field.IsMap() && field.Message().ParentFile().Package() != "google.protobuf"
+}
+
+// expression returns the value of the attribute with the provider's name.
+func expression(name string, field protoreflect.FieldDescriptor, value protoreflect.Value) string {
+	switch {
+	case field.IsMap():
+		entries := make(map[string]string, value.Map().Len())
+		for key, entry := range value.Map().Range {
+			entries[key.String()] = scalar(field.MapValue(), entry)
+		}
+		return object(entries)
+	case field.IsList():
+		items := make([]string, value.List().Len())
+		for i := range items {
+			items[i] = scalar(field, value.List().Get(i))
+		}
+		return list(items)
+	case field.Message() == nil:
+		return scalar(field, value)
+	}
+	if moment, ok := value.Message().Interface().(*timestamppb.Timestamp); ok {
+		return quote(moment.AsTime().Format(time.RFC3339Nano))
+	}
+	duration := value.Message().Interface().(*durationpb.Duration).AsDuration()
+	if name == wholeSeconds {
+		return strconv.FormatInt(int64((duration+time.Second-1)/time.Second), 10)
+	}
+	return quote(strconv.FormatFloat(duration.Seconds(), 'f', -1, 64) + "s")
+}
+
+func scalar(field protoreflect.FieldDescriptor, value protoreflect.Value) string {
+	switch field.Kind() {
+	case protoreflect.StringKind:
+		return quoteLines(value.String())
+	case protoreflect.EnumKind:
+		if known := field.Enum().Values().ByNumber(value.Enum()); known != nil {
+			return quote(string(known.Name()))
+		}
+	}
+	return value.String()
+}

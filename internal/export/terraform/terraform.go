@@ -1,0 +1,172 @@
+// Package terraform writes a plan as resources of Terraform's Google provider.
+package terraform
+
+import (
+	"path"
+	"strings"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/model"
+)
+
+// remedy is the way to run a pipeline that Terraform does not hold whole.
+const remedy = "start it with dpflow run, or from dpflow export airflow"
+
+// exporter writes the one .tf file of a plan.
+type exporter struct {
+	file
+	plan     *plan.Plan
+	result   *export.Result
+	findings model.Diagnostics
+	names    export.Names
+	// uploads is the address of the uploaded objects, if there are any. policies
+	// and clusters hold addresses by id.
+	uploads            string
+	policies, clusters map[string]string
+	// hasAccount is true once the variable that schedules need is declared.
+	hasAccount bool
+}
+
+// Export returns a .tf file named after the source, and the files that it
+// uploads. What the provider cannot do is refused, with a model.Diagnostics.
+func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
+	e := &exporter{
+		plan: p, result: export.NewResult("terraform", opts.Source), findings: export.CheckPlace(p.Env),
+		names: export.Names{}, policies: map[string]string{}, clusters: map[string]string{},
+	}
+	e.lines(e.result.Header)
+	e.afterBlock = true
+	e.writeUploads()
+	policies, clusters, templates := policyResource(), clusterResource(), templateResource()
+	for _, policy := range p.Autoscaling {
+		e.policies[policy.GetId()] = e.object(policies, policy.GetId(), "location", explicitPolicy(policy), func() {})
+	}
+	for _, cluster := range p.Clusters {
+		e.clusters[cluster.GetClusterName()] = e.cluster(clusters, cluster)
+	}
+	for _, pipeline := range p.Pipelines {
+		if opts.NoTemplates {
+			e.result.Note("pipeline %s is left out: %s", pipeline.Name, remedy)
+			continue
+		}
+		if err := e.pipeline(templates, pipeline, !opts.NoSchedule); err != nil {
+			return nil, err
+		}
+	}
+	if len(e.findings) > 0 {
+		return nil, e.findings
+	}
+	name := export.Identifier(strings.TrimSuffix(opts.Source, path.Ext(opts.Source)))
+	e.result.Files[name+".dpflow.tf"] = e.out.Bytes()
+	return e.result, nil
+}
+
+// resource writes a resource that is named after id, and returns its address.
+func (e *exporter) resource(kind, id string, body func()) string {
+	// Ids keep their hyphens, so that no two share a name and none is renamed
+	// when another is added.
+	name := export.Identifier(id)
+	if export.Symbol(name)[0] == '_' {
+		name = "_" + name
+	}
+	address := e.names.Take(kind + "." + name)
+	e.block(`resource "`+kind+`" "`+strings.TrimPrefix(address, kind+".")+`"`, body)
+	return address
+}
+
+// object writes an API object as a resource, whose attribute for the region is
+// named place. more ends its body.
+func (e *exporter) object(r *resource, id, place string, message proto.Message, more func()) string {
+	return e.resource(r.kind, id, func() {
+		e.set("project", quote(e.plan.Env.Project))
+		e.set(place, quote(e.plan.Env.Region))
+		(&body{exporter: e, resource: r, id: id, refused: map[string]bool{}}).fields("", "", message.ProtoReflect())
+		more()
+	})
+}
+
+// dependsOn orders a resource after those addresses that are not empty.
+func (e *exporter) dependsOn(addresses ...string) {
+	if addresses = strings.Fields(strings.Join(addresses, " ")); len(addresses) > 0 {
+		e.endGroup()
+		e.set("depends_on", list(addresses))
+	}
+}
+
+func (e *exporter) cluster(r *resource, cluster *dataprocpb.Cluster) string {
+	return e.object(r, cluster.GetClusterName(), "region", explicitCluster(cluster), func() {
+		e.dependsOn(e.uploads, e.policyOf(cluster.GetConfig()))
+		if cluster.GetConfig().GetAutoscalingConfig().GetPolicyUri() == "" {
+			return
+		}
+		e.block("lifecycle", func() {
+			e.lines("# The autoscaler owns the counts.\n")
+			e.set("ignore_changes", list([]string{
+				"cluster_config[0].worker_config[0].num_instances", "cluster_config[0].preemptible_worker_config[0].num_instances",
+			}))
+		})
+	})
+}
+
+// policyOf returns the address of the cluster's policy, if it is exported.
+func (e *exporter) policyOf(config *dataprocpb.ClusterConfig) string {
+	return e.policies[path.Base(config.GetAutoscalingConfig().GetPolicyUri())]
+}
+
+func (e *exporter) writeUploads() {
+	if len(e.plan.Uploads) == 0 {
+		return
+	}
+	copies := map[string]string{}
+	for _, upload := range e.plan.Uploads {
+		copies[upload.URI] = quote(e.result.AddUpload(upload))
+	}
+	e.uploads = e.resource("google_storage_bucket_object", "uploads", func() {
+		e.set("for_each", object(copies))
+		e.endGroup()
+		e.set("bucket", `split("/", each.key)[2]`)
+		e.set("name", `regex("^gs://[^/]+/(.*)$", each.key)[0]`)
+		e.set("source", `"${path.module}/${each.value}"`)
+		e.endGroup()
+		e.lines("# A run that is under way may still read an older version.\n")
+		e.set("deletion_policy", quote("ABANDON"))
+	})
+}
+
+func (e *exporter) pipeline(templates *resource, pipeline *plan.Pipeline, scheduled bool) error {
+	var address, uploads string
+	if len(pipeline.Uploads) > 0 {
+		uploads = e.uploads
+	}
+	batches := 0
+	for _, stage := range pipeline.Stages {
+		if stage.Template == nil {
+			address = uploads
+			batches++
+			continue
+		}
+		address = e.object(templates, stage.ID, "location", explicitTemplate(stage.Template), func() {
+			config := stage.Template.GetPlacement().GetManagedCluster().GetConfig()
+			e.dependsOn(uploads, e.policyOf(config), e.clusters[stage.Persistent.GetClusterName()])
+		})
+	}
+	switch {
+	case scheduled && pipeline.Schedule != nil:
+		return e.schedule(pipeline, address)
+	case batches > 0:
+		e.result.Note("pipeline %s has Serverless jobs, which the service does not store: %s", pipeline.Name, remedy)
+	case len(pipeline.Stages) > 1:
+		e.result.Note("pipeline %s has %d templates, whose order the service does not store: %s", pipeline.Name, len(pipeline.Stages), remedy)
+	case retries(pipeline):
+		e.result.Note("pipeline %s has a retry, which a stored template cannot hold: %s", pipeline.Name, remedy)
+	}
+	return nil
+}
+
+func retries(pipeline *plan.Pipeline) bool {
+	return pipeline.Retry != nil && pipeline.Retry.Attempts > 1
+}

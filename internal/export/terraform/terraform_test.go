@@ -1,0 +1,117 @@
+package terraform
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+	"pgregory.net/rapid"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/export/internal/fixture"
+	"github.com/dpflow/dpflow/model"
+)
+
+func exported(t testing.TB, p *plan.Plan, opts export.Options) (*export.Result, []byte) {
+	t.Helper()
+	opts.Source = "sales.dpf"
+	result, err := Export(p, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, result.Files["sales.dpflow.tf"]
+}
+
+func TestGolden(t *testing.T) {
+	result, text := exported(t, fixture.Load(t, "../testdata/sales.dpf", ""), export.Options{})
+	fixture.Golden(t, "testdata/sales.dpflow.tf", text)
+	if len(result.Notes) != 1 || !strings.HasPrefix(result.Notes[0], "pipeline report has Serverless jobs") {
+		t.Errorf("notes are %q", result.Notes)
+	}
+}
+
+func TestOutputIsFormatted(t *testing.T) {
+	for _, name := range []string{"sales", "awkward"} {
+		_, text := exported(t, fixture.Load(t, "../testdata/"+name+".dpf", ""), export.Options{})
+		if diff := cmp.Diff(string(hclwrite.Format(text)), string(text)); diff != "" {
+			t.Errorf("%s (-formatted +ours):\n%s", name, diff)
+		}
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"$", "%", "{", "}", "\"", "\\", "\n", "\r", "\t", "n", "~", "é", "😀", "\x00", "\u2028", " "})
+	context := &hcl.EvalContext{Functions: map[string]function.Function{"join": stdlib.JoinFunc}}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
+		source := object(map[string]string{text: quoteLines(text)})
+		parsed, findings := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
+		value, more := parsed.Value(context)
+		if len(findings)+len(more) > 0 || !value.Type().HasAttribute(text) || value.GetAttr(text).AsString() != text {
+			t.Fatalf("%s reads as %#v %v %v", source, value, findings, more)
+		}
+	})
+}
+
+func TestRefusals(t *testing.T) {
+	const source = `
+cluster "etl" {
+  extends = std.cluster.standard
+  %s
+}
+pipeline "daily" {
+  runs_on = cluster.etl
+  %s
+  job "pyspark" "load" {
+    for_each = ["a", "b"]
+    main     = "gs://lake/a.py"
+    args     = [%s]
+  }
+}`
+	const scheduled, cannot = "schedule { cron = \"0 * * * *\" }\n", `pipeline "daily" cannot be scheduled by Cloud Scheduler: `
+	noSchedule, noTemplates := &export.Options{NoSchedule: true}, &export.Options{NoTemplates: true}
+	for _, c := range []struct {
+		cluster, pipeline, args, want string
+		way                           *export.Options
+	}{
+		{`metastore = "central"`, "", "", `template "daily" sets placement.managedCluster.config.metastoreConfig, which`, noTemplates},
+		{"", `job "trino" "ask" { queries = ["SELECT 1"] }`, "", `template "daily" sets jobs['ask'].trinoJob, which`, noTemplates},
+		{"", "", `""`, `template "daily" has an empty item in jobs['load-a'].pysparkJob.args,`, noTemplates},
+		{"persistent = true\nmax_age = \"1h\"", "", "", `cluster "etl" sets config.lifecycleConfig.autoDeleteTtl, which`, nil},
+		{"", scheduled + "retry { attempts = 2 }", "run.date", cannot + "it has a retry, and it uses run.date", noSchedule},
+		{"", scheduled, `"id=${run.id}"`, cannot + "it uses run.id", noSchedule},
+		{"", scheduled + `param "p" {}`, "param.p", cannot + `its param "p" has no default`, noSchedule},
+		{"", scheduled + `param "p" { default = run.date }`, "param.p", cannot + `the default of its param "p" is ${run.date}`, noSchedule},
+		{"", scheduled + "job \"pyspark\" \"more\" {\nruns_on = std.serverless.small\nmain = \"gs://b/c.py\"\n}", "", cannot + "it has 2 stages", noSchedule},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			p := fixture.Parse(t, fmt.Sprintf(source, c.cluster, c.pipeline, c.args))
+			_, err := Export(p, export.Options{})
+			if findings, _ := errors.AsType[model.Diagnostics](err); len(findings) != 1 || !strings.HasPrefix(findings[0].Message, c.want) {
+				t.Fatalf("got %v", err)
+			}
+			if c.way != nil {
+				exported(t, p, *c.way)
+			}
+		})
+	}
+}
+
+func BenchmarkExport(b *testing.B) {
+	for _, jobs := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
+			p := fixture.Wide(b, jobs)
+			for b.Loop() {
+				exported(b, p, export.Options{})
+			}
+		})
+	}
+}
