@@ -3,6 +3,9 @@
 package emulator_test
 
 import (
+	"bufio"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -50,21 +53,21 @@ pipeline "sales" {
 `
 
 func TestGcloudRunsWhatWeCompile(t *testing.T) {
-	s := offline(t, map[string]string{"sales.dpf": salesDPF, "local.py": "print(1)\n"})
+	s := outside.Offline(t, map[string]string{"sales.dpf": salesDPF, "local.py": "print(1)\n"})
 	if s == nil {
 		return
 	}
 	w := newWorld(t, emulator.Options{Token: "secret"}, false)
-	gcloud := s.gcloud(w.URL(), w.Token())
-	s.run(s.dpflow, "compile sales.dpf -o out")
-	policy := must(filepath.Glob(filepath.Join(s.dir, "out/autoscaling/*.yaml")))[0]
+	gcloud := s.Gcloud(w.URL(), project, region, w.Token())
+	s.Run(s.Dpflow, "compile sales.dpf -o out")
+	policy := must(filepath.Glob(filepath.Join(s.Dir, "out/autoscaling/*.yaml")))[0]
 	gcloud("autoscaling-policies import " + strings.TrimSuffix(filepath.Base(policy), ".yaml") + " --source " + policy)
 	for range 2 {
 		gcloud("workflow-templates import sales --source out/templates/sales.yaml")
 	}
 	equal(t, gcloud("workflow-templates list --format value(id,version)"), "sales\t2")
 	equal(t, gcloud("workflow-templates describe sales --format value(jobs.stepId)"), "extract;report")
-	gcloud("workflow-templates instantiate sales --parameters " + s.run(s.dpflow, "params sales.dpf --date 2026-03-01"))
+	gcloud("workflow-templates instantiate sales --parameters " + s.Run(s.Dpflow, "params sales.dpf --date 2026-03-01"))
 	equal(t, w.steps(), []string{"extract succeeded", "report succeeded"})
 	equal(t, w.Jobs()[0].Args, []string{"orders,refunds", "gs://lake/dt=2026-03-01"})
 	equal(t, gcloud("jobs list --state-filter inactive --format value(status.state)"), "DONE\nDONE")
@@ -88,16 +91,16 @@ func TestGcloudRunsWhatWeCompile(t *testing.T) {
 }
 
 func TestTerraformProvider(t *testing.T) {
-	s := offline(t, nil)
+	s := outside.Offline(t, nil)
 	if s == nil {
 		return
 	}
 	w := newWorld(t, emulator.Options{Token: "secret"}, false)
-	s.env = append(s.env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.dir, "tofurc"))
-	s.write("tofurc", `provider_installation {
+	s.Env = append(s.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.Dir, "tofurc"))
+	s.Write("tofurc", `provider_installation {
   dev_overrides { "hashicorp/google" = "`+outside.Peer(t, "tofu/plugins/*/hashicorp/google/*/linux_*")+`" }
 }`)
-	s.write("main.tf", `
+	s.Write("main.tf", `
 provider "google" {
   project                  = "acme"
   access_token             = "secret"
@@ -152,31 +155,40 @@ resource "google_dataproc_batch" "once" {
 }
 `)
 	tofu := outside.Peer(t, "tofu/bin/tofu")
-	s.run(tofu, "apply -auto-approve -no-color")
+	s.Run(tofu, "apply -auto-approve -no-color")
 	// Terraform wrote under /locations/, and this reads under /regions/.
 	w.wait(must(w.templates.InstantiateWorkflowTemplate(w.ctx, &pb.InstantiateWorkflowTemplateRequest{Name: diamondName})).Name())
 	equal(t, w.steps(), []string{"once succeeded", "first succeeded"})
-	s.run(tofu, "plan -detailed-exitcode -no-color")
-	s.run(tofu, "destroy -auto-approve -no-color")
+	s.Run(tofu, "plan -detailed-exitcode -no-color")
+	s.Run(tofu, "destroy -auto-approve -no-color")
 	equal(t, all(w.templates.ListWorkflowTemplates(w.ctx, &pb.ListWorkflowTemplatesRequest{Parent: parent})), nil)
 }
 
 func TestPlanSeesAnEditByGcloud(t *testing.T) {
-	s := offline(t, map[string]string{"sales.dpf": salesDPF})
+	s := outside.Offline(t, map[string]string{"sales.dpf": salesDPF})
 	if s == nil {
 		return
 	}
-	url := s.serve()
-	gcloud := s.gcloud(url, "unused")
-	s.env = append(s.env, "DPFLOW_ENDPOINT="+url)
-	s.run(s.dpflow, "deploy sales.dpf --yes")
-	s.run(s.dpflow, "plan sales.dpf --exit-code")
+	url := serve(t, s)
+	gcloud := s.Gcloud(url, project, region, "unused")
+	s.Env = append(s.Env, "DPFLOW_ENDPOINT="+url)
+	s.Run(s.Dpflow, "deploy sales.dpf --yes")
+	s.Run(s.Dpflow, "plan sales.dpf --exit-code")
 
 	gcloud("workflow-templates set-dag-timeout sales --dag-timeout 2h")
 	gcloud("clusters update shared --num-workers 7")
-	changes, _ := s.exits(3, s.dpflow, "plan", "sales.dpf", "--exit-code")
+	changes, _ := s.Exits(3, s.Dpflow, "plan", "sales.dpf", "--exit-code")
 	contains(t, strings.ToLower(strings.ReplaceAll(changes, "_", "")), "dagtimeout", "numinstances")
-	s.run(s.dpflow, "deploy sales.dpf --yes")
-	s.run(s.dpflow, "plan sales.dpf --exit-code")
+	s.Run(s.Dpflow, "deploy sales.dpf --yes")
+	s.Run(s.Dpflow, "plan sales.dpf --exit-code")
 	equal(t, gcloud("workflow-templates describe sales --format value(dagTimeout)"), "3600s")
+}
+
+// serve starts dpflow emulator and returns its address.
+func serve(t *testing.T, s *outside.Shell) string {
+	server := s.Command(s.Dpflow, "emulator")
+	lines := bufio.NewReader(must(server.StdoutPipe()))
+	equal(t, server.Start(), nil)
+	t.Cleanup(func() { equal(t, errors.Join(server.Process.Signal(os.Interrupt), server.Wait()), nil) })
+	return strings.TrimSpace(must(lines.ReadString('\n')))
 }

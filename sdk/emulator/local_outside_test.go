@@ -16,9 +16,9 @@ from pyspark.sql import SparkSession
 def session(): return SparkSession.builder.getOrCreate()
 `
 
-func localShell(t *testing.T, files map[string]string) *shell {
-	s := newShell(t, outside.Command(t), files)
-	s.env = []string{"SPARK_HOME=" + outside.Peer(t, "spark/lib/python3.*/site-packages/pyspark")}
+func localShell(t *testing.T, files map[string]string) *outside.Shell {
+	s := outside.NewShell(t, files)
+	s.Env = []string{"SPARK_HOME=" + outside.Peer(t, "spark/lib/python3.*/site-packages/pyspark")}
 	return s
 }
 
@@ -45,11 +45,11 @@ pipeline "etl" {
 		"first.py":  preamble + `session().range(5).write.parquet("gs://lake/numbers")`,
 		"middle.py": `raise ValueError("no rate for XTS")`,
 	})
-	_, progress := s.exits(1, s.dpflow, "run", "--local", "--id", "one", "--param", "factor=10")
+	_, progress := s.Exits(1, s.Dpflow, "run", "--local", "--id", "one", "--param", "factor=10")
 	contains(t, progress, "scaled to this machine", "ValueError: no rate for XTS")
 
-	s.write("middle.py", preamble+`print("pid", os.getpid()); time.sleep(600)`)
-	crashing := s.command(s.dpflow, "run", "--local", "--resume", "one")
+	s.Write("middle.py", preamble+`print("pid", os.getpid()); time.sleep(600)`)
+	crashing := s.Command(s.Dpflow, "run", "--local", "--resume", "one")
 	lines := bufio.NewReader(must(crashing.StdoutPipe()))
 	equal(t, crashing.Start(), nil)
 	var pid string
@@ -60,10 +60,10 @@ pipeline "etl" {
 	_ = crashing.Wait() // it was killed
 	awaitExit(t, pid)
 
-	s.write("middle.py", preamble+`session().read.parquet("gs://lake/numbers").selectExpr("id * " + sys.argv[1] + " AS n").write.parquet("gs://lake/scaled")`)
-	contains(t, s.run(s.dpflow, "run --local --resume one"), "sum=100")
-	contains(t, s.run(s.dpflow, "logs one last --local"), "sum=100")
-	equal(t, len(must(filepath.Glob(filepath.Join(s.dir, ".dpflow/data/.state/events/first-*/*")))), 1)
+	s.Write("middle.py", preamble+`session().read.parquet("gs://lake/numbers").selectExpr("id * " + sys.argv[1] + " AS n").write.parquet("gs://lake/scaled")`)
+	contains(t, s.Run(s.Dpflow, "run --local --resume one"), "sum=100")
+	contains(t, s.Run(s.Dpflow, "logs one last --local"), "sum=100")
+	equal(t, len(must(filepath.Glob(filepath.Join(s.Dir, ".dpflow/data/.state/events/first-*/*")))), 1)
 }
 
 // TestExamplesRunLocally gives two of the examples the code that they name.
@@ -78,12 +78,12 @@ session().range(len(market)).write.parquet(f"gs://acme-finance/reports/{period}/
 		"lake/acme-supply/sql/export.sql":         "SELECT concat('${day}', ' has ', sum(stock)) FROM stock;",
 	})
 	example := func(name string) string { return filepath.Join(outside.Root(t), "examples", name) }
-	output, _ := s.exits(0, s.dpflow, "run", example("burst/burst.dpf"), "--local", "--data", "lake", "--param", "period=2026-02")
+	output, _ := s.Exits(0, s.Dpflow, "run", example("burst/burst.dpf"), "--local", "--data", "lake", "--param", "period=2026-02")
 	contains(t, output, "[('americas', 8), ('apac', 4), ('emea', 4)]")
 
 	mixed := []string{"run", example("mixed/mixed.dpf"), "--local", "--data", "lake", "--date", "2026-03-01"}
-	_, refusal := s.exits(1, s.dpflow, mixed...)
+	_, refusal := s.Exits(1, s.Dpflow, mixed...)
 	contains(t, refusal, "a hive job cannot run", "--skip reconcile")
-	output, _ = s.exits(0, s.dpflow, append(mixed, "--skip", "reconcile,forecast,alert")...)
+	output, _ = s.Exits(0, s.Dpflow, append(mixed, "--skip", "reconcile,forecast,alert")...)
 	contains(t, output, "2026-03-01 has 43")
 }
