@@ -40,8 +40,11 @@ func (ps *params) bind(stages []*stage) {
 	for _, b := range binders {
 		b.declare()
 	}
+	if ps.failed || ps.hasDisabledJobs() {
+		return
+	}
 	for i, param := range ps.model.Params {
-		if !ps.used[paramtext.Prefix+param.Name] && len(stages) > 0 && !ps.findings.HasErrors() && !ps.hasDisabledJobs() {
+		if !ps.used[paramtext.Prefix+param.Name] {
 			ps.report(ps.spot(i), finding{
 				rule: "param-unused", warning: true, message: fmt.Sprintf("param %q is never used", param.Name),
 				help: fmt.Sprintf("Write param.%s where its value belongs, or remove it.", param.Name),
@@ -64,16 +67,19 @@ func (b *binder) place(path apipath.Path, text string) string {
 		return text
 	}
 	used := b.parameter(text)
-	sample, err := b.sample(text, fieldSample(path, b.unit.Env))
+	if whole := fieldSample(path, b.unit.Env); !used.sampled || whole != used.sampledFor {
+		used.sample, used.sampleErr = b.sample(text, whole)
+		used.sampled, used.sampledFor = true, whole
+	}
 	switch {
 	case used.err != nil:
 		b.fault(path, *used.err)
-	case err != nil:
-		b.fault(path, finding{rule: "value", message: fmt.Sprintf("%s cannot be worked out: %v", text, err)})
+	case used.sampleErr != nil:
+		b.fault(path, finding{rule: "value", message: fmt.Sprintf("%s cannot be worked out: %v", text, used.sampleErr)})
 	case b.checkReplaceable(path, text):
 		b.add(used, fieldPath(b.stage, path))
 	}
-	return sample
+	return used.sample
 }
 
 func (b *binder) add(used *parameter, field string) {

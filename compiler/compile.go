@@ -45,6 +45,11 @@ type compilation struct {
 	policies  map[string]*policy
 	stageIDs  map[string]source
 	uploads   uploadIndex
+	// persistent holds the clusters that are output, by name.
+	persistent map[string]*compute
+	// failed is true once there is an error. hints counts towards mostHints.
+	failed bool
+	hints  int
 	// edges counts prerequisites towards mostEdges.
 	edges int
 }
@@ -56,7 +61,8 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c := &compilation{
 		Options: opts, unit: unit, plan: &plan.Plan{Env: unit.Env}, trail: trail{},
 		computes: map[model.Compute]*compute{}, namesakes: map[string][]*compute{},
-		policies: map[string]*policy{}, stageIDs: map[string]source{}, uploads: indexUploads(unit.Uploads),
+		policies: map[string]*policy{}, stageIDs: map[string]source{}, persistent: map[string]*compute{},
+		uploads: indexUploads(unit.Uploads),
 	}
 	for _, declared := range unit.Autoscaling {
 		c.autoscaling(declared, true)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -102,14 +101,14 @@ func (c *compilation) addPersistent(lowered *compute, declared bool) {
 		c.plan.Unsent.Clusters = append(c.plan.Unsent.Clusters, cluster)
 		return
 	}
-	if i := slices.IndexFunc(c.plan.Clusters, func(other *dataprocpb.Cluster) bool { return other.GetClusterName() == cluster.GetClusterName() }); i >= 0 {
+	if first := c.persistent[cluster.GetClusterName()]; first != nil {
 		c.report(lowered.at("name"), finding{
 			rule: "conflict", message: fmt.Sprintf("two persistent clusters are named %q", cluster.GetClusterName()),
-			related: []related{{c.trail[c.plan.Clusters[i]].compute.at("name"), "the other is here"}},
+			related: []related{{first.at("name"), "the other is here"}},
 		})
 		return
 	}
-	c.plan.Clusters = append(c.plan.Clusters, cluster)
+	c.persistent[cluster.GetClusterName()], c.plan.Clusters = lowered, append(c.plan.Clusters, cluster)
 	c.uploads.find(cluster)
 }
 

@@ -129,16 +129,10 @@ func (g *jobGraph) flowSpot(name flow.Name) spot {
 }
 
 func (g *jobGraph) reportUnknown(at spot, name string) {
-	if g.unknownJobs++; g.model.Origin != nil && g.model.Origin.Locate("job").Failed {
+	if g.model.Origin != nil && g.model.Origin.Locate("job").Failed {
 		return
 	}
-	var names []string
-	// Suggestions are for people; thousands of mistakes come from a program.
-	for i := 0; i < len(g.steps) && g.unknownJobs <= 100; i++ {
-		if job := g.steps[i].job; i == 0 || job.Name != g.steps[i-1].job.Name {
-			names = append(names, job.Name)
-		}
-	}
+	names := g.candidates(len(g.steps), func(i int) string { return g.steps[i].job.Name })
 	g.report(at, finding{rule: "step-unknown-prerequisite", message: fmt.Sprintf("%s has no job %q", g.block, name), help: suggest.Hint(name, names)})
 }
 

@@ -2,7 +2,7 @@ package compiler
 
 import (
 	"fmt"
-	"regexp"
+	"regexp/syntax"
 	"strconv"
 	"strings"
 
@@ -41,6 +41,11 @@ type parameter struct {
 	declared int
 	// err is why the parameter cannot be used.
 	err *finding
+
+	// sample is the last one made, which was for a field that prefers sampledFor.
+	sampled            bool
+	sample, sampledFor string
+	sampleErr          error
 }
 
 func (p *pipeline) declareParams() *params {
@@ -74,8 +79,8 @@ func (ps *params) spot(index int, path ...string) spot {
 }
 
 func (ps *params) checkDefault(index int, param *model.Param) {
-	if _, err := regexp.Compile(param.Pattern); err != nil {
-		ps.report(ps.spot(index, "pattern"), finding{rule: "param-validation", allowable: true, message: fmt.Sprintf("the pattern of param %q is not valid RE2: %v", param.Name, err)})
+	if _, err := syntax.Parse(param.Pattern, syntax.Perl); err != nil {
+		ps.report(ps.spot(index, "pattern"), finding{rule: "param-pattern", allowable: true, message: fmt.Sprintf("the pattern of param %q is not valid RE2: %v", param.Name, err)})
 	}
 	if param.Default == nil {
 		return
@@ -87,7 +92,7 @@ func (ps *params) checkDefault(index int, param *model.Param) {
 		return builtinSample(ref), nil
 	})
 	if err == nil {
-		err = plan.CheckValue(*param, value)
+		err = plan.Validator(*param)(value)
 	}
 	if err != nil {
 		ps.report(ps.spot(index, "default"), finding{rule: "value", message: fmt.Sprintf("the default is not valid: %v", err)})
@@ -119,10 +124,7 @@ func (ps *params) parameter(text string) *parameter {
 }
 
 func (ps *params) undeclared(name string) *finding {
-	names := make([]string, len(ps.model.Params))
-	for i, param := range ps.model.Params {
-		names[i] = param.Name
-	}
+	names := ps.candidates(len(ps.model.Params), func(i int) string { return ps.model.Params[i].Name })
 	f := &finding{rule: "reference", message: fmt.Sprintf("%s has no param %q", ps.block, name), help: fmt.Sprintf("Declare it there: param %q {}.", name)}
 	if closest := suggest.Closest(name, names); closest != "" {
 		f.help = fmt.Sprintf("Did you mean %q?", closest)
@@ -132,7 +134,7 @@ func (ps *params) undeclared(name string) *finding {
 
 // parameterName spells a name as the service wants it: table is TABLE.
 func parameterName(name string) string {
-	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+	return strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_"))
 }
 
 // derivedName names a string by its last words and a hash, so that the name

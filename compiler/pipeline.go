@@ -27,8 +27,6 @@ type pipeline struct {
 	// steps has an entry for each job, disabled or not, in source order.
 	steps  []step
 	params *params
-	// unknownJobs counts the names that were not found.
-	unknownJobs int
 }
 
 // step is a job and what has been worked out about it.
@@ -146,7 +144,7 @@ func (p *pipeline) checkNotEmpty(running int) {
 	switch {
 	case len(p.steps) == 0:
 		p.report(p.block.at("job"), finding{rule: "block", message: fmt.Sprintf("%s has no jobs", p.block), help: `The service stores no template without one. Add a job "kind" "name" block.`})
-	case running == 0 && !p.findings.HasErrors():
+	case running == 0 && !p.failed:
 		p.report(p.block.at(), finding{rule: "pipeline-empty", warning: true, message: fmt.Sprintf("every job of %s is left out, so it has no output", p.block), help: "Set enabled = false on the pipeline if that is meant."})
 	}
 }

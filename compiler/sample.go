@@ -3,6 +3,7 @@ package compiler
 import (
 	"cmp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -76,13 +77,8 @@ func (ps *params) matching(param *model.Param, placeholder string) string {
 				candidates = append(candidates, example(tree))
 			}
 		}
-		ps.samples[key] = placeholder
-		for _, candidate := range candidates {
-			if plan.CheckValue(*param, candidate) == nil {
-				ps.samples[key] = candidate
-				break
-			}
-		}
+		validate := plan.Validator(*param)
+		ps.samples[key] = candidates[max(slices.IndexFunc(candidates, func(text string) bool { return validate(text) == nil }), 0)]
 	}
 	return ps.samples[key]
 }

@@ -135,7 +135,20 @@ func (c *compilation) reportAt(site plan.Site, f finding) {
 			d.Related = append(slices.Clip(d.Related), model.Related{Range: place, Message: other.message})
 		}
 	}
-	c.findings = append(c.findings, d)
+	c.findings, c.failed = append(c.findings, d), c.failed || !f.warning
+}
+
+// mostHints bounds the searches for a closest name. Suggestions are for people,
+// and thousands of mistakes come from a program.
+const mostHints = 100
+
+// candidates returns the names to suggest from, until there have been too many mistakes.
+func (c *compilation) candidates(count int, name func(int) string) (names []string) {
+	c.hints++
+	for i := 0; i < count && c.hints <= mostHints; i++ {
+		names = append(names, name(i))
+	}
+	return slices.Compact(names)
 }
 
 // problems reports what package mapping found at a spot.

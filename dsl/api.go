@@ -106,7 +106,7 @@ type apiWriter struct {
 
 func (w apiWriter) fail(path []string, err error) {
 	if w.tree.damage(); !errors.Is(err, errReported) {
-		w.tree.report(descend(w.expression, path).whole(), named(strings.Join(append([]string{"api"}, path...), "."), err))
+		w.tree.report(w.tree.module.descend(w.expression, path).whole(), named(strings.Join(append([]string{"api"}, path...), "."), err))
 	}
 }
 
@@ -126,7 +126,7 @@ func (w apiWriter) message(message protoreflect.Message, value cty.Value, path [
 		switch {
 		case field == nil:
 			w.tree.damage()
-			w.tree.module.reportUnknown(descend(w.expression, at).name(), "attribute", name, fmt.Sprintf("the API's %s has no field %q", descriptor.Name(), name), inputFields(descriptor))
+			w.tree.module.reportUnknown(w.tree.module.descend(w.expression, at).name(), "attribute", name, fmt.Sprintf("the API's %s has no field %q", descriptor.Name(), name), inputFields(descriptor))
 		case apispec.OutputOnly(field):
 			w.fail(at, faultf("attribute", "The service sets it, and ignores it in a request. Remove it.", "is output only"))
 		case item.IsKnown() && item.IsNull():

@@ -86,7 +86,7 @@ func (s *setting) decode(value cty.Value, expression hclsyntax.Expression) {
 	}
 	m, at := s.writer.module, expression.Range()
 	if item, ok := errors.AsType[itemError](err); ok {
-		at = descend(expression, item.path).value.Range()
+		at = m.descend(expression, item.path).value.Range()
 	}
 	m.report(at, named(s.field.Name, err), s.fixes(value, expression)...)
 }

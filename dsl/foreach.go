@@ -56,7 +56,7 @@ func (l *loader) instances(body *hclsyntax.Body, in scope) (all []instance, ok b
 		at = attribute.Expr.Range()
 		if all, err = expand(l.eval.Eval(attribute.Expr, in), in); err != nil {
 			if item, inside := errors.AsType[itemError](err); inside {
-				at = descend(attribute.Expr, item.path).whole()
+				at = l.descend(attribute.Expr, item.path).whole()
 			}
 			if !errors.Is(err, errReported) {
 				l.report(at, named("for_each", err))

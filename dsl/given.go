@@ -58,7 +58,10 @@ func (l *loader) readVarFile(name string) {
 	for _, key := range slices.Sorted(maps.Keys(inputs)) {
 		l.given[key] = inputs[key]
 		// One var file may serve many files, so only a likely slip is reported.
-		if closest := suggest.Closest(key, variables.Names()); variables.members[key] == nil && closest != "" && inputs[closest].value == cty.NilVal {
+		if variables.members[key] != nil || len(inputs) > 1000 {
+			continue
+		}
+		if closest := suggest.Closest(key, variables.Names()); closest != "" && inputs[closest].value == cty.NilVal {
 			d := l.diagnostic(inputs[key].at, faultf("reference", fmt.Sprintf("Did you mean %q?", closest), "%s has no variable %q", l.root.Name, key))
 			d.Severity = model.Warning
 			l.add(d)

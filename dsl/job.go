@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
@@ -83,6 +84,7 @@ func (j *jobBlock) appendTo(jobs []model.Job) []model.Job {
 	_ = j.expand() // with nothing active there is no cycle to report here
 	l := j.pipeline.loader
 	body, ran := l.body(j.block), false
+	jobs = slices.Grow(jobs, len(j.instances))
 	if len(j.instances) == 0 {
 		jobs = append(jobs, j.leftOut(instance{scope: withUnknownEach(j.pipeline)}))
 	}

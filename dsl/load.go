@@ -90,6 +90,9 @@ type loader struct {
 	// unset holds a finding for each variable that has no value.
 	unset model.Diagnostics
 
+	// places remembers how long expressions were taken apart. It needs no lock.
+	places sync.Map
+
 	// active lists what is being worked out, outermost first.
 	active   []*lazy
 	findings model.Diagnostics

@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/dpflow/dpflow/dsl/internal/eval"
 	"github.com/dpflow/dpflow/internal/schema"
 	"github.com/dpflow/dpflow/model"
 )
@@ -66,11 +65,11 @@ func (s *setting) locateInAPI(path []string) (model.Place, *tree) {
 	var best found
 	var writer *tree
 	for _, layer := range slices.Backward(s.layers) {
-		if f := descend(layer.expression, path); writer == nil || len(f.rest) < len(best.rest) {
+		if f := layer.writer.module.descend(layer.expression, path); writer == nil || len(f.rest) < len(best.rest) {
 			best, writer = f, layer.writer
 		}
 		if holds(layer.value, path) {
-			place := descend(layer.expression, path).place(layer.writer.module)
+			place := layer.writer.module.descend(layer.expression, path).place(layer.writer.module)
 			place.Written = true
 			return place, layer.writer
 		}
@@ -83,20 +82,18 @@ func (s *setting) locateInAPI(path []string) (model.Place, *tree) {
 // holds reports whether a value has something other than null at path.
 func holds(value cty.Value, path []string) bool {
 	for _, name := range path {
-		n, err := strconv.Atoi(name)
 		switch {
-		case !value.IsKnown():
+		case !value.IsKnown(), value.IsNull():
 			return false
-		case isMap(value):
-			if item, found := value.AsValueMap()[name]; found {
-				value = item
-			} else if name != "0" {
+		case value.Type().IsObjectType() && value.Type().HasAttribute(name):
+			value = value.GetAttr(name)
+		case isMap(value) && name == "0":
+			// One block stands for a list of one.
+		default:
+			var problems hcl.Diagnostics
+			if value, problems = hcl.Index(value, cty.StringVal(name), nil); problems.HasErrors() {
 				return false
 			}
-		case isList(value) && err == nil && n < value.LengthInt():
-			value = value.AsValueSlice()[n]
-		default:
-			return false
 		}
 	}
 	return !value.IsNull()
@@ -114,10 +111,7 @@ func (s *setting) locate(path []string) (model.Place, *tree) {
 		}
 	}
 	m := s.writer.module
-	here := found{key: m.rangeOf(s.key), value: m.Expression(s.expression())}
-	if here.value == nil {
-		here.value = &hclsyntax.AnonSymbolExpr{SrcRange: s.expression()}
-	}
+	here := found{key: m.rangeOf(s.key), value: m.reparse(s.expression())}
 	if s.field.Name == "flow" && len(path) == 2 && written {
 		here = s.mention(here, path[0], path[1])
 	}
@@ -164,7 +158,7 @@ func (s *setting) locateItem(attribute found, item string, whole model.Place) mo
 	if list, ok := attribute.value.(*hclsyntax.TupleConsExpr); ok && len(list.Exprs) != s.value.Len() {
 		return whole
 	}
-	if f := descend(attribute.value, []string{item}); len(f.rest) == 0 {
+	if f := s.writer.module.descend(attribute.value, []string{item}); len(f.rest) == 0 {
 		return f.place(s.writer.module)
 	}
 	references := []hclsyntax.Expression{attribute.value}
@@ -173,7 +167,7 @@ func (s *setting) locateItem(attribute found, item string, whole model.Place) mo
 	}
 	for _, reference := range slices.Backward(references) {
 		if l := localNamed(reference, s.writer.scope); l != nil {
-			if f := descend(l.Expr, []string{item}); len(f.rest) == 0 {
+			if f := s.writer.module.descend(l.Expr, []string{item}); len(f.rest) == 0 {
 				place := f.place(s.writer.module)
 				place.Literal, place.Via = false, []model.Related{{Range: whole.Range, Message: l.String() + " is used here"}}
 				return place
@@ -228,92 +222,4 @@ func wordOffsets(text, word string) (offsets []int) {
 			offsets = append(offsets, from)
 		}
 	}
-}
-
-// found is how far a path could be followed into an expression.
-type found struct {
-	// key is zero for an element of a list.
-	key   hcl.Range
-	value hclsyntax.Expression
-	rest  []string
-}
-
-// descend follows keys and positions through lists and objects that are written out.
-func descend(expression hclsyntax.Expression, path []string) found {
-	f := found{value: expression, rest: path}
-	for len(f.rest) > 0 {
-		key, item := itemOf(f.value, f.rest[0])
-		if item == nil {
-			return f
-		}
-		if item != f.value {
-			f.key = key
-		}
-		f.value, f.rest = item, f.rest[1:]
-	}
-	return f
-}
-
-func itemOf(expression hclsyntax.Expression, name string) (key hcl.Range, item hclsyntax.Expression) {
-	switch expression := expression.(type) {
-	case *hclsyntax.TupleConsExpr:
-		if n, err := strconv.Atoi(name); err == nil && n < len(expression.Exprs) {
-			return hcl.Range{}, expression.Exprs[n]
-		}
-	case *hclsyntax.ObjectConsExpr:
-		for _, entry := range expression.Items {
-			if written, ok := constantText(entry.KeyExpr); ok && written == name {
-				return entry.KeyExpr.Range(), entry.ValueExpr
-			}
-		}
-		// One block stands for a list of one.
-		if name == "0" {
-			return hcl.Range{}, expression
-		}
-	case *hclsyntax.FunctionCallExpr:
-		for i := len(expression.Args) - 1; i >= 0 && expression.Name == "merge" && item == nil; i-- {
-			key, item = itemOf(expression.Args[i], name)
-		}
-	}
-	return key, item
-}
-
-// constantText returns the text of a literal or of a bare key.
-func constantText(expression hclsyntax.Expression) (string, bool) {
-	switch expression := expression.(type) {
-	case *hclsyntax.ObjectConsKeyExpr:
-		if keyword := hcl.ExprAsKeyword(expression); keyword != "" {
-			return keyword, true
-		}
-		return constantText(expression.Wrapped)
-	case *hclsyntax.TemplateExpr:
-		if expression.IsStringLiteral() {
-			return constantText(expression.Parts[0])
-		}
-	case *hclsyntax.LiteralValueExpr:
-		return eval.Text(expression.Val)
-	}
-	return "", false
-}
-
-// name is the key, where there is one.
-func (f found) name() hcl.Range {
-	if f.key.Filename == "" {
-		return f.value.Range()
-	}
-	return f.key
-}
-
-func (f found) whole() hcl.Range {
-	return hcl.RangeOver(f.name(), f.value.Range())
-}
-
-func (f found) place(m *module) model.Place {
-	place := model.Place{Range: m.Range(f.whole()), Value: m.Range(f.value.Range())}
-	if f.key.Filename != "" {
-		place.Key = m.Range(f.key)
-	}
-	_, constant := constantText(f.value)
-	place.Literal = constant && len(f.rest) == 0
-	return place
 }

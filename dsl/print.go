@@ -16,8 +16,8 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-// Print writes a unit's autoscaling policies, computes and pipelines as a
-// formatted file. Each block that they refer to must be in the unit.
+// Print writes a unit such as compiler.Lift makes as a formatted file: one with
+// no env, policy or Key, which holds each block that it refers to.
 func Print(unit model.Unit) []byte {
 	var p printer
 	for _, policy := range unit.Autoscaling {

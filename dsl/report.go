@@ -10,6 +10,7 @@ import (
 
 	"github.com/dpflow/dpflow/dsl/internal/eval"
 	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -50,6 +51,16 @@ func (l *loader) diagnostic(at hcl.Range, err error, fixes ...model.Fix) model.D
 	return d
 }
 
+// hint is suggest.Hint for the first mistakes only. Suggestions are for people,
+// and thousands of mistakes come from a program.
+func (l *loader) hint(name string, known func() []string) string {
+	const mostHints = 100
+	if len(l.findings) > mostHints {
+		return ""
+	}
+	return suggest.Hint(name, known())
+}
+
 func (l *loader) takeFindings() model.Diagnostics {
 	findings := slices.DeleteFunc(l.findings, l.accepted).Sorted()
 	l.findings = nil
@@ -81,7 +92,7 @@ type lazy struct {
 }
 
 // longestChain bounds references that lead on to further references.
-const longestChain = 100_000
+const longestChain = 200_000
 
 // once calls work unless it has been called. It fails if work is under way.
 func (l *loader) once(cell *lazy, what fmt.Stringer, at hcl.Range, work func()) error {
@@ -91,7 +102,7 @@ func (l *loader) once(cell *lazy, what fmt.Stringer, at hcl.Range, work func()) 
 	case cell.started:
 		return l.cycle(l.active[slices.Index(l.active, cell):])
 	case len(l.active) >= longestChain:
-		return &fault{Rule: "limit", Message: "references lead on through more than 100,000 values, which is the limit", Fatal: true}
+		return &fault{Rule: "limit", Message: "references lead on through more than 200,000 values, which is the limit", Fatal: true}
 	}
 	cell.started, cell.what, cell.at, l.active = true, what, at, append(l.active, cell)
 	work()

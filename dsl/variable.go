@@ -9,8 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // input is a value for a variable, and where it was given.
@@ -38,7 +36,7 @@ func (t *tree) inputs(name string, in scope) map[string]input {
 	}
 	inputs := map[string]input{}
 	for key, item := range value.AsValueMap() {
-		inputs[key] = input{value: item, at: descend(expression, []string{key}).whole()}
+		inputs[key] = input{value: item, at: t.module.descend(expression, []string{key}).whole()}
 	}
 	return inputs
 }
@@ -59,7 +57,7 @@ func (m *module) checkVariables() {
 	inputs, _ := m.importInputs() // nothing is active, so there is no cycle to report here
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		if variables.members[name] == nil && !variables.incomplete {
-			m.report(inputs[name].at, faultf("reference", suggest.Hint(name, variables.Names()), "%s has no variable %q", m.Name, name))
+			m.report(inputs[name].at, faultf("reference", m.hint(name, variables.Names), "%s has no variable %q", m.Name, name))
 		}
 	}
 	for _, d := range m.order {
@@ -84,7 +82,7 @@ func (l *loader) checkEnvVars() {
 	slices.Sort(declared)
 	for _, name := range slices.Sorted(maps.Keys(l.env.vars)) {
 		if _, found := slices.BinarySearch(declared, name); !found {
-			l.report(l.env.vars[name].at, faultf("reference", suggest.Hint(name, declared), "%s sets %q, but there is no such variable", l.env.block, name))
+			l.report(l.env.vars[name].at, faultf("reference", l.hint(name, func() []string { return declared }), "%s sets %q, but there is no such variable", l.env.block, name))
 		}
 	}
 }

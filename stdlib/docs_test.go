@@ -1,18 +1,15 @@
 package stdlib_test
 
 import (
-	"flag"
 	"fmt"
 	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/stdlib"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/std.md")
 
 // preset is one block of std.
 type preset struct{ kind, name, doc, source string }
@@ -41,7 +38,7 @@ func presets(t *testing.T) (all []preset) {
 	return all
 }
 
-const introduction = `<!-- Written from stdlib/*.dpf by: go test ./stdlib -update -->
+const introduction = `<!-- Written from stdlib/*.dpf by: DPFLOW_UPDATE=1 go test ./stdlib -->
 
 # The standard presets
 
@@ -89,12 +86,5 @@ func TestThePageIsCurrent(t *testing.T) {
 		}
 		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n```text\n%s```\n", p, p.doc, p.source)
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if text, _ := os.ReadFile(path); strings.ReplaceAll(string(text), "\r\n", "\n") != page.String() {
-		t.Error("docs/std.md is stale; run go test ./stdlib -update")
-	}
+	expect.Generated(t, path, page.String())
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,8 @@ type shared struct {
 	env, project, region, pipeline string
 	vars                           pairs
 	varFiles, policies, allow      []string
+	// analyse compiles one file.
+	analyse func(fs.FS, string, analysis.Options) *analysis.Result
 }
 
 func (s *shared) declare(root *cobra.Command) {

@@ -33,7 +33,7 @@ func (s *shared) compile(cmd *cobra.Command, paths []string) (analysis.Results, 
 		return nil, err
 	}
 	opts := s.options(cmd)
-	results := analysis.Each(names, opts, analysis.Compile)
+	results := analysis.Each(names, opts, s.analyse)
 	findings := results.Diagnostics(opts)
 	if len(findings) > 0 {
 		if err := printFindings(cmd.ErrOrStderr(), "text", findings, results.Source); err != nil {

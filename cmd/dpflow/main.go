@@ -6,26 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dpflow/dpflow/internal/analysis"
 	"github.com/dpflow/dpflow/model"
 )
 
 func main() {
-	deferFirstCollection()
 	os.Exit(execute(os.Args[1:]))
-}
-
-// deferFirstCollection lets the heap reach 48 MB before the collector starts,
-// which most commands never do. From then on it runs as usual.
-func deferFirstCollection() {
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(1200)
-		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
-	}
 }
 
 // commands holds what each file of this package registers.
@@ -60,7 +49,7 @@ It finds mistakes and works out the cost before anything is sent.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	flags := &shared{}
+	flags := &shared{analyse: analysis.Compile}
 	flags.declare(root)
 	for _, command := range commands {
 		root.AddCommand(command(flags))
@@ -82,6 +71,7 @@ func execute(args []string) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
+		paceCollector(cmd.Name())
 		return err
 	}
 	cmd, err := root.ExecuteContextC(context.Background())

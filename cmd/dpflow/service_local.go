@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,28 +39,10 @@ func (s *service) localFlags(cmd *cobra.Command, usage string) *service {
 
 // compileForRuns is compileOne, with the stand-ins if --local is set.
 func (s *service) compileForRuns(cmd *cobra.Command, paths []string) (*analysis.Result, error) {
-	if !s.local {
-		return s.compileOne(cmd, paths)
+	if s.local {
+		s.analyse = compileWithStandIns
 	}
-	names, err := sourcesIn(paths)
-	if err != nil {
-		return nil, err
-	}
-	results := analysis.Each(names, s.options(cmd), compileWithStandIns)
-	findings := results.Diagnostics(s.options(cmd))
-	if findings.HasErrors() {
-		return nil, findings
-	}
-	if len(findings) > 0 {
-		err = printFindings(cmd.ErrOrStderr(), "text", findings, results.Source)
-	}
-	if len(results) > 1 {
-		results = slices.DeleteFunc(results, func(result *analysis.Result) bool { return len(result.Plan.Pipelines) == 0 })
-	}
-	if len(results) != 1 {
-		return nil, usagef("%d files here have pipelines; name the one that you mean", len(results))
-	}
-	return results[0], err
+	return s.compileOne(cmd, paths)
 }
 
 // compileWithStandIns keeps what the env has, since paths may be built on it.

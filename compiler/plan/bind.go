@@ -92,7 +92,7 @@ func (p *Pipeline) resolve(in Inputs) (map[string]string, error) {
 			return "", fmt.Errorf("param %q uses %s, which has no value here", param.Name, ref)
 		})
 		if err == nil {
-			err = CheckValue(param, value)
+			err = Validator(param)(value)
 		}
 		failures = append(failures, err)
 		refs[paramtext.Prefix+param.Name] = value
@@ -106,21 +106,25 @@ func (p *Pipeline) resolve(in Inputs) (map[string]string, error) {
 	return refs, errors.Join(failures...)
 }
 
-// CheckValue reports whether value passes the param's pattern or list of values.
-func CheckValue(param model.Param, value string) error {
-	if len(param.Values) > 0 && !slices.Contains(param.Values, value) {
-		return fmt.Errorf("param %q is %q, but must be one of %q", param.Name, value, param.Values)
+// Validator returns a function that holds a value to the param's pattern or
+// list of values.
+func Validator(param model.Param) func(value string) error {
+	patterns := slices.DeleteFunc(append([]string{param.Pattern}, param.API.GetValidation().GetRegex().GetRegexes()...), func(p string) bool { return p == "" })
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		compiled[i], _ = regexp.Compile(`^(?:` + pattern + `)$`) // one that fails is a finding of its own
 	}
-	for _, pattern := range append([]string{param.Pattern}, param.API.GetValidation().GetRegex().GetRegexes()...) {
-		if pattern == "" {
-			continue
+	return func(value string) error {
+		if len(param.Values) > 0 && !slices.Contains(param.Values, value) {
+			return fmt.Errorf("param %q is %q, but must be one of %q", param.Name, value, param.Values)
 		}
-		// A pattern that does not compile is a finding of its own.
-		if whole, err := regexp.Compile(`^(?:` + pattern + `)$`); err == nil && !whole.MatchString(value) {
-			return fmt.Errorf("param %q is %q, but must match %s", param.Name, value, pattern)
+		for i, whole := range compiled {
+			if whole != nil && !whole.MatchString(value) {
+				return fmt.Errorf("param %q is %q, but must match %s", param.Name, value, patterns[i])
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // Bind returns a copy of the pipeline with the inputs in place. Its stages

@@ -1,23 +1,17 @@
 package rules_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/apifile"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/model"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files and docs/rules.md")
 
 func read(t testing.TB, path string) []byte {
 	t.Helper()
@@ -26,18 +20,6 @@ func read(t testing.TB, path string) []byte {
 		t.Fatal(err)
 	}
 	return []byte(strings.ReplaceAll(string(src), "\r\n", "\n"))
-}
-
-func golden(t *testing.T, path, got string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(string(read(t, path)), got); diff != "" {
-		t.Errorf("%s is stale; run go test ./compiler/rules -update\n%s", path, diff)
-	}
 }
 
 func checkFile(name string, src []byte, env model.Env, allow ...string) model.Diagnostics {
@@ -54,8 +36,6 @@ type fixture struct {
 	env       model.Env
 	allow     []string
 }
-
-var want = regexp.MustCompile(`want ([a-z0-9-]+)(?: "([^"]*)")?`)
 
 func fixtures(t testing.TB, pattern string) []fixture {
 	t.Helper()
@@ -89,23 +69,7 @@ func (f fixture) compare(t *testing.T, found model.Diagnostics) {
 			t.Errorf("badly worded: %v", d)
 		}
 	}
-	found = slices.Clone(found)
-	for i, line := range strings.Split(f.src, "\n") {
-		_, marks, _ := strings.Cut(line, "# want")
-		for _, mark := range want.FindAllStringSubmatch("want"+marks, -1) {
-			k := slices.IndexFunc(found, func(d model.Diagnostic) bool {
-				return d.Range.Start.Line == i+1 && d.Rule == mark[1] && strings.Contains(d.Text(), mark[2])
-			})
-			if k < 0 {
-				t.Errorf("%s:%d: missing: %s", f.path, i+1, mark[0])
-				continue
-			}
-			found = slices.Delete(found, k, k+1)
-		}
-	}
-	for _, d := range found {
-		t.Errorf("not expected: %v", d)
-	}
+	expect.Findings(t, map[string]string{f.path: f.src}, found)
 }
 
 func TestAPIFixtures(t *testing.T) {
@@ -136,6 +100,6 @@ func (f fixture) compareFixes(t *testing.T, check func(src string) model.Diagnos
 		}
 	}
 	if _, err := os.Stat(f.path + ".fixes"); err == nil || out.Len() > 0 {
-		golden(t, f.path+".fixes", out.String())
+		expect.Generated(t, f.path+".fixes", out.String())
 	}
 }

@@ -8,10 +8,11 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/model"
 )
 
-const manualHead = `<!-- Generated from compiler/rules by: go test ./compiler/rules -update -->
+const manualHead = `<!-- Generated from compiler/rules by: DPFLOW_UPDATE=1 go test ./compiler/rules -->
 
 # Rules
 
@@ -44,7 +45,7 @@ func TestManual(t *testing.T) {
 	for _, kind := range rules.Kinds() {
 		fmt.Fprintf(&out, "| `%s` | %s |\n", kind.ID, kind.Meaning)
 	}
-	golden(t, "../../docs/rules.md", out.String())
+	expect.Generated(t, "../../docs/rules.md", out.String())
 }
 
 func TestEveryRuleIsComplete(t *testing.T) {

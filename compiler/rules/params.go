@@ -73,10 +73,6 @@ job "pyspark" "load" {
 	template: func(t *template) {
 		for i, param := range t.api.GetParameters() {
 			for k, pattern := range param.GetValidation().GetRegex().GetRegexes() {
-				// The compiler judges the pattern attribute, even of an unused param.
-				if slices.ContainsFunc(t.declared, func(p model.Param) bool { return p.Pattern == pattern }) {
-					continue
-				}
 				_, err := syntax.Parse(pattern, syntax.Perl)
 				if failure, ok := errors.AsType[*syntax.Error](err); ok {
 					t.parameter(i).at("validation.regex.regexes").index(k).

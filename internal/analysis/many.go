@@ -43,12 +43,9 @@ func IsSource(name string) bool {
 // Find expands each folder in paths to the wanted files under it, leaving out
 // what is hidden. No path means the working folder. Names come back with slashes.
 func Find(paths []string, wanted func(name string) bool, kind string) ([]string, error) {
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
 	var names []string
 	seen := map[string]bool{}
-	for _, root := range paths {
+	for _, root := range orHere(paths) {
 		found, err := filesUnder(filepath.ToSlash(filepath.Clean(root)), wanted)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is no file or folder %s", root)
@@ -64,6 +61,13 @@ func Find(paths []string, wanted func(name string) bool, kind string) ([]string,
 		}
 	}
 	return names, nil
+}
+
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
 }
 
 func filesUnder(root string, wanted func(string) bool) (names []string, err error) {

@@ -54,10 +54,11 @@ func NewSuite(paths, names []string, opts Options) (*Suite, error) {
 		}
 	}
 	s.Diagnostics = s.Results.Diagnostics(opts)
-	if len(paths) == 0 {
-		paths = []string{"."}
+	// The model is most of the memory, and comparing needs only the output.
+	for _, result := range s.Results {
+		result.File.Unit, result.Plan.Verify = model.Unit{}, nil
 	}
-	for _, root := range paths {
+	for _, root := range orHere(paths) {
 		if err := s.findOrphans(filepath.ToSlash(filepath.Clean(root))); err != nil {
 			return nil, err
 		}

@@ -4,6 +4,8 @@
 package emit
 
 import (
+	"bufio"
+	"io"
 	"math"
 	"strconv"
 )
@@ -11,12 +13,17 @@ import (
 // longestKey is near the most that YAML allows in front of a colon.
 const longestKey = 1000
 
+// pieceSize is how much Stream gathers for each write.
+const pieceSize = 48 << 10
+
 // Encoder builds a document whose root is a map or a list. In a map, each
 // value follows a call of Key.
 type Encoder struct {
 	json bool
 	out  []byte
 	open []collection
+	// sink, if set, takes the text in pieces.
+	sink *bufio.Writer
 }
 
 type collection struct {
@@ -34,6 +41,14 @@ func JSON() *Encoder { return &Encoder{json: true} }
 
 // Bytes returns the finished document, with a final newline.
 func (e *Encoder) Bytes() []byte { return append(e.out, '\n') }
+
+// Stream sends the document to w as build makes it, rather than holding it all.
+func (e *Encoder) Stream(w io.Writer, build func(*Encoder)) error {
+	e.sink = bufio.NewWriter(w)
+	build(e)
+	_, _ = e.sink.Write(e.Bytes()) // Flush returns the first error
+	return e.sink.Flush()
+}
 
 // OpenMap starts a map, which Close ends.
 func (e *Encoder) OpenMap() { e.begin(false, '{') }
@@ -86,7 +101,10 @@ func (e *Encoder) Close() {
 
 // Key starts an entry of the open map.
 func (e *Encoder) Key(key string) {
-	e.nextItem()
+	if e.nextItem(); e.sink != nil && len(e.out) > pieceSize {
+		_, _ = e.sink.Write(e.out) // Flush returns the first error
+		e.out = e.out[:0]
+	}
 	start := len(e.out)
 	e.word(key)
 	if !e.json && len(e.out)-start > longestKey {

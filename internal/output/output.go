@@ -4,6 +4,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -146,12 +147,12 @@ func Print(w io.Writer, plans []*plan.Plan, format string) error {
 		return err
 	}
 	if format == "json" {
-		_, err = w.Write(grouped(encoder(), items))
-		return err
+		return encoder().Stream(w, func(e *emit.Encoder) { grouped(e, items) })
 	}
 	separator := ""
 	for _, item := range items {
-		if _, err := fmt.Fprintf(w, "%s# %s\n%s", separator, item.Path(format), item.YAML()); err != nil {
+		_, err := fmt.Fprintf(w, "%s# %s\n", separator, item.Path(format))
+		if err := cmp.Or(err, encoder().Stream(w, item.encode)); err != nil {
 			return err
 		}
 		separator = "---\n"
@@ -159,7 +160,7 @@ func Print(w io.Writer, plans []*plan.Plan, format string) error {
 	return nil
 }
 
-func grouped(e *emit.Encoder, items []Item) []byte {
+func grouped(e *emit.Encoder, items []Item) {
 	e.OpenMap()
 	for _, folder := range Folders() {
 		if folder == Autoscaling {
@@ -176,5 +177,4 @@ func grouped(e *emit.Encoder, items []Item) []byte {
 		e.Close()
 	}
 	e.Close()
-	return e.Bytes()
 }

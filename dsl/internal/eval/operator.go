@@ -157,6 +157,12 @@ func (e *Evaluator) arithmetic(op *hclsyntax.Operation, a, b cty.Value) (cty.Val
 	case hclsyntax.OpMultiply:
 		result = a.Multiply(b)
 	default:
+		// cty takes a remainder through a division of 512 bits.
+		if x, small := smallInt(a); small && op == hclsyntax.OpModulo && x >= 0 {
+			if y, small := smallInt(b); small && y > 0 {
+				return cty.NumberIntVal(x % y), nil
+			}
+		}
 		if b.AsBigFloat().Sign() == 0 {
 			return cty.DynamicVal, errorf(ruleValue, "cannot divide by zero")
 		}

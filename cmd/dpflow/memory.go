@@ -1,0 +1,32 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+)
+
+// roomyHeap is the memory within which a command trades space for time.
+const roomyHeap = 750 << 20
+
+// paceCollector tunes the collector for a command that works and then exits.
+// Most never reach the first collection, at 48 MB. After it the heap may grow
+// fourfold between collections, but by only a third once it passes roomyHeap.
+func paceCollector(command string) {
+	if slices.Contains([]string{"lsp", "emulator", "run", "logs", "advise"}, command) || os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(1200)
+	afterCollection()
+}
+
+func afterCollection() {
+	runtime.AddCleanup(new([32]byte), func(live []metrics.Sample) {
+		metrics.Read(live)
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(max(roomyHeap, int64(live[0].Value.Uint64()/3*4)+64<<20))
+		afterCollection()
+	}, []metrics.Sample{{Name: "/gc/heap/live:bytes"}})
+}
