@@ -69,7 +69,11 @@ func (f fixture) compare(t *testing.T, found model.Diagnostics) {
 			t.Errorf("badly worded: %v", d)
 		}
 	}
-	expect.Findings(t, map[string]string{f.path: f.src}, found)
+	name := f.path
+	if filepath.Ext(name) == ".dpf" {
+		name = "main.dpf"
+	}
+	expect.Findings(t, map[string]string{name: f.src}, found)
 }
 
 func TestAPIFixtures(t *testing.T) {
