@@ -2,7 +2,7 @@
 
 resource "google_storage_bucket_object" "uploads" {
   for_each = {
-    "gs://acme-staging/dpflow/86196fea0f87ed07/clean.py" = "dpflow-uploads/content/86196fea0f87ed07/clean.py"
+    "gs://acme-staging/dpflow/e851e7db3a3e67ca/clean.py" = "dpflow-uploads/content/e851e7db3a3e67ca/clean.py"
   }
 
   bucket = split("/", each.key)[2]
@@ -119,7 +119,7 @@ resource "google_dataproc_workflow_template" "sales" {
     step_id = "clean"
 
     pyspark_job {
-      main_python_file_uri = "gs://acme-staging/dpflow/86196fea0f87ed07/clean.py"
+      main_python_file_uri = "gs://acme-staging/dpflow/e851e7db3a3e67ca/clean.py"
       args                 = ["--input", "gs://acme-lake/orders/emea"]
     }
   }

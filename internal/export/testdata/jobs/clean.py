@@ -1,1 +1,2 @@
-print("clean")
+# Airflow would import a file that speaks of a DAG, and fail here.
+import pyspark

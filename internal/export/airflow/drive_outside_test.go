@@ -1,0 +1,92 @@
+//go:build outside
+
+package airflow
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/outside"
+)
+
+// trial is one run of a DAG, as testdata/drive.py takes it.
+type trial struct {
+	Folder, DAG, Type, RunID string
+	Due                      time.Time
+	Try                      int
+	Conf                     map[string]string
+	// Execute has Airflow run the tasks, of which those in Failing fail.
+	// Otherwise they are only rendered.
+	Execute bool
+	Failing []string
+}
+
+type outcome struct {
+	DAGs           []string
+	Tasks          map[string]task
+	MaxActiveTasks int
+	Next           time.Time
+	Objects        map[string]string
+	Policies       map[string]json.RawMessage
+	Error, State   string
+	Sent           []task
+}
+
+type task struct {
+	Task, Region string
+	After        []string
+	Retries      int
+	Timeout      float64
+	Project      string          `json:"project_id"`
+	Connection   string          `json:"gcp_conn_id"`
+	Cluster      string          `json:"cluster_name"`
+	Config       json.RawMessage `json:"cluster_config"`
+	BatchID      string          `json:"batch_id"`
+	Labels       map[string]string
+	Job, Batch   json.RawMessage
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func folderOf(t *testing.T, p *plan.Plan) string {
+	dir := t.TempDir()
+	must(t, exported(t, p).Write(dir))
+	return dir
+}
+
+// drive gives the trials to Airflow, with stand-ins for the Google provider.
+func drive(t *testing.T, trials []trial) []outcome {
+	home := t.TempDir()
+	python := func(args ...string) {
+		command := exec.Command(outside.Peer(t, "airflow/bin/python"), args...)
+		command.Env = append(os.Environ(), "AIRFLOW_HOME="+home, "AIRFLOW__CORE__DAGS_FOLDER="+trials[0].Folder,
+			"AIRFLOW__CORE__LOAD_EXAMPLES=False", "PYTHONDONTWRITEBYTECODE=1")
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output[max(len(output)-5000, 0):])
+		}
+	}
+	if slices.ContainsFunc(trials, func(c trial) bool { return c.Execute }) {
+		python("-m", "airflow", "db", "migrate")
+	}
+	in, out := filepath.Join(home, "trials.json"), filepath.Join(home, "outcomes.json")
+	text, err := json.Marshal(trials)
+	must(t, err)
+	must(t, os.WriteFile(in, text, 0o666))
+	python("testdata/drive.py", in, out)
+	text, err = os.ReadFile(out)
+	must(t, err)
+	var outcomes []outcome
+	must(t, json.Unmarshal(text, &outcomes))
+	return outcomes
+}

@@ -1,0 +1,86 @@
+"""Loads exported DAGs in Airflow for the Go tests: drive.py CASES.json RESULTS.json."""
+
+import json
+import sys
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pendulum
+import standins
+from airflow.models.dagbag import DagBag
+from airflow.serialization.serialized_objects import SerializedDAG
+from airflow.timetables.base import DataInterval, TimeRestriction
+
+
+def load(case):
+    # Airflow imports from its DAG folder by name. Cases may share a name.
+    sys.path.insert(0, case["Folder"])
+    bag = DagBag(case["Folder"], include_examples=False)
+    sys.path.pop(0)
+    assert not bag.import_errors, bag.import_errors
+    return bag
+
+
+def as_json(value):
+    """Respells the client library's durations as the API's JSON has them."""
+    if isinstance(value, dict):
+        return f"{value['seconds']}s" if list(value) == ["seconds"] else {k: as_json(v) for k, v in value.items()}
+    return [as_json(item) for item in value] if isinstance(value, list) else value
+
+
+def render(case):
+    """Prepares and renders each task, for a run that the case describes."""
+    bag = load(case)
+    dag, due = bag.dags[case["DAG"]], pendulum.parse(case["Due"])
+    stored = SerializedDAG.to_dict(dag)
+    assert " at 0x" not in json.dumps(stored, default=str)
+    other = due - timedelta(days=3)
+    times = {
+        "scheduled": {"logical_date": other, "data_interval_end": due},
+        "manual": {"logical_date": due, "data_interval_end": other, "run_after": other},
+        "asset_triggered": {"logical_date": None, "data_interval_end": None, "run_after": due},
+    }[case["Type"]]
+    run = SimpleNamespace(dag_id=dag.dag_id, run_id=case["RunID"], run_type=case["Type"], start_date=due, conf=case["Conf"], **times)
+    params = {name: param.resolve(suppress_exception=True) for name, param in dict(dag.params._ParamsDict__dict).items()}
+    standins.OBJECTS.clear()
+    standins.AutoscalingPolicyServiceClient.held.clear()
+    result = {"DAGs": sorted(bag.dags), "Tasks": {}, "MaxActiveTasks": dag.max_active_tasks}
+    assert (dag.catchup, dag.max_active_runs) == (False, 1)
+    if dag.timetable.can_be_scheduled:
+        following = dag.timetable.next_dagrun_info(
+            last_automated_data_interval=DataInterval.exact(due), restriction=TimeRestriction(dag.start_date, None, catchup=True)
+        )
+        result["Next"] = following.run_after.isoformat()
+    for task in dag.tasks:
+        ti = SimpleNamespace(task_id=task.task_id, try_number=case["Try"])
+        context = {"dag_run": run, "ti": ti, "params": {**params, **(case["Conf"] or {})}}
+        facts = result["Tasks"][task.task_id] = {"After": sorted(task.upstream_task_ids), "Retries": task.retries}
+        facts["Timeout"] = task.execution_timeout.total_seconds() if task.execution_timeout else 0
+        try:
+            task.render_template_fields(context)
+            if isinstance(task, standins.Operator):
+                facts.update(as_json(task.request()))
+            elif task.task_type == "PrepareOperator":
+                task.execute(context)
+                task.execute(context)
+        except Exception as error:
+            result.setdefault("Error", str(error))
+    result.update(Objects=dict(standins.OBJECTS), Policies=as_json(standins.AutoscalingPolicyServiceClient.held))
+    return result
+
+
+def execute(case):
+    """Has Airflow itself take a run to its end."""
+    dag = load(case).dags[case["DAG"]]
+    for task in dag.tasks:
+        task.retry_delay = timedelta(0)
+    standins.SENT.clear()
+    standins.FAILING.clear()
+    standins.FAILING.update(case["Failing"] or ())
+    run = dag.test(logical_date=pendulum.parse(case["Due"]), run_conf=case["Conf"])
+    return {"State": run.state, "Sent": as_json(standins.SENT)}
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1]) as cases, open(sys.argv[2], "w") as results:
+        json.dump([execute(case) if case["Execute"] else render(case) for case in json.load(cases)], results)
