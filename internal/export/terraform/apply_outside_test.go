@@ -31,7 +31,7 @@ import (
 )
 
 func TestApplyMakesWhatDeployMakes(t *testing.T) {
-	if !isolated(t) {
+	if outside.Offline(t, nil) == nil {
 		return
 	}
 	for _, name := range []string{"sales", "awkward"} {
@@ -52,7 +52,7 @@ func TestApplyMakesWhatDeployMakes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			result, _ := exported(t, p, export.Options{NoTemplates: true})
-			must(t, result.Write(w.dir))
+			must(t, result.Write(w.Dir))
 			w.tofu("validate")
 			apply(t, withoutWhatIsRefused(t, p), export.Options{NoSchedule: true})
 		})
@@ -96,7 +96,7 @@ func withoutWhatIsRefused(t *testing.T, p *plan.Plan) *plan.Plan {
 func apply(t *testing.T, p *plan.Plan, opts export.Options) *workspace {
 	w, deployed := newWorkspace(t), startEmulator(t)
 	result, _ := exported(t, p, opts)
-	must(t, result.Write(w.dir))
+	must(t, result.Write(w.Dir))
 	w.tofu("fmt", "-check", "-diff")
 	w.tofu("apply", "-auto-approve")
 

@@ -33,6 +33,7 @@ func explicitTemplate(template *dataprocpb.WorkflowTemplate) *dataprocpb.Workflo
 
 func explicitCluster(cluster *dataprocpb.Cluster) *dataprocpb.Cluster {
 	cluster = proto.CloneOf(cluster)
+	dropRestated(cluster)
 	// The provider refuses a block with nothing in it.
 	apispec.Prune(cluster)
 	config := cmp.Or(cluster.GetConfig(), &dataprocpb.ClusterConfig{})
@@ -60,6 +61,27 @@ func explicitCluster(cluster *dataprocpb.Cluster) *dataprocpb.Cluster {
 		}
 	}
 	return cluster
+}
+
+// dropRestated clears what the provider has no field for but says nothing new,
+// as is common in a cluster that was imported.
+func dropRestated(cluster *dataprocpb.Cluster) {
+	// As for a deploy, the project is the env's.
+	cluster.ProjectId = ""
+	workers := cluster.GetConfig().GetWorkerConfig()
+	for _, group := range []*dataprocpb.InstanceGroupConfig{cluster.GetConfig().GetMasterConfig(), workers} {
+		if group.GetPreemptibility() == dataprocpb.InstanceGroupConfig_NON_PREEMPTIBLE {
+			group.Preemptibility = dataprocpb.InstanceGroupConfig_PREEMPTIBILITY_UNSPECIFIED
+		}
+	}
+	if secondary := cluster.GetConfig().GetSecondaryWorkerConfig(); secondary != nil {
+		if secondary.GetMachineTypeUri() == workers.GetMachineTypeUri() {
+			secondary.MachineTypeUri = ""
+		}
+		if secondary.GetImageUri() == workers.GetImageUri() {
+			secondary.ImageUri = ""
+		}
+	}
 }
 
 func spellOutSecurity(config *dataprocpb.ClusterConfig) {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dpflow/dpflow/internal/apispec"
+	"github.com/dpflow/dpflow/internal/outside"
 )
 
 // schemaBlock is a block as "tofu providers schema -json" prints it.
@@ -23,7 +24,7 @@ type schemaBlock struct {
 }
 
 func TestEveryInputFieldIsExportedOrRefused(t *testing.T) {
-	if !isolated(t) {
+	if outside.Offline(t, nil) == nil {
 		return
 	}
 	var printed struct {

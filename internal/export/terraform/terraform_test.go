@@ -105,6 +105,39 @@ pipeline "daily" {
 	}
 }
 
+func TestWhatTheProviderLacksMayRestateADefault(t *testing.T) {
+	_, text := exported(t, fixture.Parse(t, `cluster "kept" {
+  persistent = true
+  api {
+    worker_config {
+      preemptibility   = "NON_PREEMPTIBLE"
+      machine_type_uri = "n2-standard-8"
+    }
+    secondary_worker_config {
+      num_instances    = 2
+      machine_type_uri = "n2-standard-8"
+    }
+  }
+}`), export.Options{})
+	if strings.Count(string(text), "n2-standard-8") != 1 || strings.Contains(string(text), "preemptibility") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+// Left out, each of these would get a default of the provider's own.
+func TestTheServicesDefaultsAreWrittenOut(t *testing.T) {
+	_, text := exported(t, fixture.Load(t, "../testdata/awkward.dpf", ""), export.Options{})
+	words := strings.Join(strings.Fields(string(text)), " ")
+	for setting, want := range map[string]int{
+		"internal_ip_only = true": 3, "enable_vtpm = true": 2, "enable_secure_boot = false": 2, "timeout_sec = 600": 1,
+		`boot_disk_type = "hyperdisk-balanced"`: 1, "weight = 0": 1, "auth/logging.write": 1, "ignore_changes": 1,
+	} {
+		if got := strings.Count(words, setting); got != want {
+			t.Errorf("%s is written %d times, want %d", setting, got, want)
+		}
+	}
+}
+
 func BenchmarkExport(b *testing.B) {
 	for _, jobs := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
