@@ -30,17 +30,19 @@ linters:
             - { pkg: github.com/hashicorp/hcl, desc: imports run one way }
             - { pkg: github.com/zclconf/go-cty, desc: imports run one way }
         internal:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/analysis/**", "!${base-path}/internal/starter/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/analysis/**", "!${base-path}/internal/starter/**", "!**/fixture/**", "!$test"]
           deny:
             - { pkg: github.com/dpflow/dpflow/dsl, desc: imports run one way }
             - { pkg: github.com/dpflow/dpflow/internal/analysis, desc: imports run one way }
-            - { pkg: github.com/dpflow/dpflow/sdk, desc: imports run one way }
+            - { pkg: github.com/dpflow/dpflow/sdk$, desc: imports run one way }
             - { pkg: github.com/dpflow/dpflow/lsp, desc: imports run one way }
         sdk:
           files: ["${base-path}/sdk/**", "${base-path}/internal/analysis/**", "!$test"]
           deny:
             - { pkg: github.com/dpflow/dpflow/lsp, desc: imports run one way }
             - { pkg: github.com/spf13/cobra, desc: imports run one way }
+    modernize:
+      disable: [stringsbuilder] # it also fires on loops of two or three turns
     revive:
       rules:
         - name: exported

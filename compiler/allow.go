@@ -13,14 +13,12 @@ import (
 
 // checkAllowLists warns of each allow entry that names nothing.
 func (c *compilation) checkAllowLists() {
-	known := func() (ids []string) {
-		for _, rule := range rules.All() {
-			ids = append(ids, rule.ID)
-		}
+	known := func() []string {
+		ids := rules.IDs()
 		for _, policy := range c.unit.Policies {
 			ids = append(ids, policy.Name)
 		}
-		return append(ids, "all")
+		return ids
 	}
 	var ids []string
 	var visit func(at spot, holder reflect.Value)

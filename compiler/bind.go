@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -62,6 +63,9 @@ func (p *pipeline) hasDisabledJobs() bool {
 func (b *binder) place(path apipath.Path, text string) string {
 	if last := path[len(path)-1]; last.Kind == apipath.Key && paramtext.Has(last.Name) {
 		b.fault(path, finding{rule: "param-field", message: "a key cannot hold a param: " + last.Name, help: "Only values are replaced. Use a variable."})
+	}
+	if !utf8.ValidString(text) {
+		b.fault(path, finding{rule: "encoding", message: fmt.Sprintf("%.60q is not UTF-8 text", text)})
 	}
 	if !paramtext.Has(text) {
 		return text

@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
-
 	"github.com/dpflow/dpflow/compiler/plan"
-	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -45,6 +42,8 @@ type compilation struct {
 	policies  map[string]*policy
 	stageIDs  map[string]source
 	uploads   uploadIndex
+	// judged marks what the rules and policies have found.
+	judged map[findingKey]bool
 	// persistent holds the clusters that are output, by name.
 	persistent map[string]*compute
 	// failed is true once there is an error. hints counts towards mostHints.
@@ -61,7 +60,7 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c := &compilation{
 		Options: opts, unit: unit, plan: &plan.Plan{Env: unit.Env}, trail: trail{},
 		computes: map[model.Compute]*compute{}, namesakes: map[string][]*compute{},
-		policies: map[string]*policy{}, stageIDs: map[string]source{}, persistent: map[string]*compute{},
+		policies: map[string]*policy{}, stageIDs: map[string]source{}, persistent: map[string]*compute{}, judged: map[findingKey]bool{},
 		uploads: indexUploads(unit.Uploads),
 	}
 	for _, declared := range unit.Autoscaling {
@@ -81,28 +80,49 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 
 	j := newJudge(c.validPolicies(), opts.Allow)
 	c.addJudged(j.check(opts.Context, c.plan, c.trail))
+	for _, p := range c.plan.Pipelines {
+		if !c.failed && !c.Partial {
+			c.addNew(c.preview(j, p))
+		}
+	}
 	c.checkAllowLists()
 	if err := opts.Context.Err(); err != nil {
 		c.findings = model.Diagnostics{{Severity: model.Error, Rule: "limit", Message: "the compile was stopped: " + err.Error()}}
 	}
 	findings := c.findings.Sorted()
 	c.plan.Warnings = slices.DeleteFunc(slices.Clone(findings), func(d model.Diagnostic) bool { return d.Severity == model.Error })
-	c.plan.Verify = j.verifier(c.plan, c.trail)
+	compiled, at := c.plan, c.trail
+	compiled.Verify = func(bound *plan.Pipeline) model.Diagnostics { return j.verify(compiled, at, bound) }
 	return c.plan, findings
+}
+
+// findingKey identifies a finding by its rule and the value that it is about.
+type findingKey struct {
+	rule, file, field string
+	line              int
+}
+
+func keyOf(rule string, d model.Diagnostic) findingKey {
+	return findingKey{rule, d.Range.File, d.Field, d.Range.Start.Line}
 }
 
 // addJudged adds what the rules found, but not a second error about a value
 // that could not be compiled.
 func (c *compilation) addJudged(judged model.Diagnostics) {
-	type place struct {
-		file, field string
-		line        int
-	}
-	faulty := map[place]bool{}
+	faulty := map[findingKey]bool{}
 	for _, d := range c.findings {
-		faulty[place{d.Range.File, d.Field, d.Range.Start.Line}] = d.Severity == model.Error
+		faulty[keyOf("", d)] = d.Severity == model.Error
 	}
-	c.findings = append(c.findings, slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return faulty[place{d.Range.File, d.Field, d.Range.Start.Line}] })...)
+	c.addNew(slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return faulty[keyOf("", d)] }))
+}
+
+// addNew adds the findings that no earlier call has added.
+func (c *compilation) addNew(judged model.Diagnostics) {
+	judged = slices.DeleteFunc(judged, func(d model.Diagnostic) bool { return c.judged[keyOf(d.Rule, d)] })
+	for _, d := range judged {
+		c.judged[keyOf(d.Rule, d)] = true
+	}
+	c.findings = append(c.findings, judged...)
 }
 
 func (c *compilation) pipelines() {
@@ -124,38 +144,6 @@ func (c *compilation) pipelines() {
 		if compiled := c.pipeline(p, id); len(compiled.Stages) > 0 {
 			c.plan.Pipelines = append(c.plan.Pipelines, compiled)
 		}
-	}
-}
-
-// CheckFiles judges the objects of API files as Compile judges its output.
-func CheckFiles(p *plan.Plan, at plan.Locator, policies []model.Policy, opts Options) model.Diagnostics {
-	c := &compilation{Options: opts, unit: model.Unit{Policies: policies}}
-	findings := newJudge(c.validPolicies(), opts.Allow).check(cmp.Or(opts.Context, context.Background()), p, at)
-	return append(findings, c.findings...).Sorted()
-}
-
-// judge holds what a plan is judged by.
-type judge struct {
-	policies []model.Policy
-	allow    []string
-}
-
-func newJudge(policies []model.Policy, allow []string) judge {
-	return judge{policies, slices.Clone(allow)}
-}
-
-func (j judge) check(ctx context.Context, p *plan.Plan, at plan.Locator) model.Diagnostics {
-	return append(rules.Check(p, at, j.allow), j.enforce(ctx, p, at)...)
-}
-
-// verifier returns Plan.Verify.
-func (j judge) verifier(whole *plan.Plan, at trail) func(*plan.Pipeline) model.Diagnostics {
-	return func(bound *plan.Pipeline) model.Diagnostics {
-		part := &plan.Plan{Env: whole.Env, Pipelines: []*plan.Pipeline{bound}, Unsent: plan.Unsent{
-			Autoscaling: slices.Concat(whole.Autoscaling, whole.Unsent.Autoscaling),
-			Clusters:    slices.Concat[[]*dataprocpb.Cluster](whole.Clusters, whole.Unsent.Clusters),
-		}}
-		return j.check(context.Background(), part, at.forBound(whole, bound)).Sorted()
 	}
 }
 

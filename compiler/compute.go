@@ -78,7 +78,7 @@ func (c *compilation) lowerCompute(value model.Compute, sent bool) *compute {
 		selector := &dataprocpb.ClusterSelector{}
 		c.lowerShape(lowered.source, selector, sent)
 		if lowered.placement = selecting(selector); len(selector.GetClusterLabels()) == 0 {
-			c.report(lowered.at("name"), finding{rule: "attribute", message: fmt.Sprintf("%s picks no cluster", lowered.source), help: "Set name or labels."})
+			c.report(lowered.at("labels"), finding{rule: "attribute", message: fmt.Sprintf("%s picks no cluster", lowered.source), help: "Set name or labels."})
 		}
 	case *model.Serverless:
 		lowered.source, lowered.batch = newSource("serverless", value.Name, value.Origin, value), &dataprocpb.Batch{}

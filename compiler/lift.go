@@ -34,6 +34,9 @@ type Object struct {
 func Lift(objects ...Object) (model.Unit, error) {
 	l := lifter{taken: map[string]int{}}
 	for _, object := range objects {
+		if len(object.Name) < templateIDs.shortest {
+			object.Name += "-imported"
+		}
 		if l.Object = object; object.Written == nil {
 			l.Written = func(apipath.Path) bool { return false }
 		}

@@ -31,8 +31,23 @@ func (c *compilation) lowerShape(block source, message proto.Message, sent bool)
 
 // mergeAPI adds a block's api message to what its attributes made.
 func (c *compilation) mergeAPI(at spot, message, api proto.Message) {
-	replaced, displaced := mapping.Merge(message, api)
-	for _, path := range append(replaced, displaced...) {
+	if !api.ProtoReflect().IsValid() {
+		return
+	}
+	inAPI := func(path apipath.Path) spot {
+		return at.at(slices.Concat(at.path, []string{"api"}, mapping.Names(path))...)
+	}
+	for _, path := range mapping.OutputOnly(api) {
+		c.report(inAPI(path), finding{rule: "attribute", message: fmt.Sprintf("%s sets %s, which is output only", at.source, path), help: "The service ignores it in a request. Remove it."})
+	}
+	if _, displaced := mapping.Merge(proto.Clone(message), api); len(displaced) > 0 {
+		c.report(inAPI(displaced[0]), finding{
+			rule: "conflict", message: fmt.Sprintf("%s sets %s in api, but is already another of those alternatives", at.source, displaced[0]), help: "Remove it from api.",
+		})
+		return
+	}
+	replaced, _ := mapping.Merge(message, api)
+	for _, path := range replaced {
 		c.setTwice(at, path)
 	}
 }

@@ -65,6 +65,7 @@ func (p *pipeline) declareParams() *params {
 				rule: "conflict", message: fmt.Sprintf("two params of %s are both the template parameter %s", p.block, name),
 				related: []related{{ps.spot(ps.byText[other].declared), "the other is here"}},
 			})
+			ps.declared[paramtext.Prefix+param.Name] = i
 			continue
 		}
 		ps.declared[paramtext.Prefix+param.Name], ps.owners[name] = i, token

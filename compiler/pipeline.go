@@ -2,8 +2,10 @@ package compiler
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // A time zone must mean the same on every machine.
@@ -50,7 +52,9 @@ func (p *pipeline) source(s *step) source {
 func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeline {
 	p := &pipeline{compilation: c, model: declared, block: pipelineSource(declared), id: id, steps: make([]step, len(declared.Jobs))}
 	p.validate(p.block)
-	p.constant(p.block.at("name"), declared.ID)
+	if p.constant(p.block.at("name"), declared.ID) && (id == "" || strings.ContainsAny(id, `/\`) || id[0] == '.') {
+		p.report(p.block.at("name"), finding{rule: "value", message: fmt.Sprintf("%q cannot be the id of a pipeline", id), help: "Write letters, digits, hyphens and underscores."})
+	}
 	p.constant(p.block.at("description"), declared.Description)
 	p.checkSchedule()
 	p.params = p.declareParams()
@@ -75,6 +79,12 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 			p.lowerTemplate(s)
 		}
 		out.Stages = append(out.Stages, &s.Stage)
+	}
+	if declared.API != nil && !p.hasDisabledJobs() && len(stages) > 0 && !slices.ContainsFunc(stages, func(s *stage) bool { return s.Template != nil }) {
+		p.report(p.block.at("api"), finding{
+			rule: "compute-mismatch", message: fmt.Sprintf("%s sets fields of a workflow template, but all its jobs run on Serverless", p.block),
+			help: "A batch's fields go in the api block of the job or of the serverless block.",
+		})
 	}
 	p.params.bind(stages)
 	for _, s := range stages {
@@ -157,13 +167,13 @@ func (p *pipeline) checkSchedule() {
 	fields := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 	if schedule.Cron != "" {
 		var due cron.Schedule
-		err := fmt.Errorf("it has %d fields", len(strings.Fields(schedule.Cron)))
+		err := errors.New("it does not have five fields")
 		if len(strings.Fields(schedule.Cron)) == 5 {
 			due, err = fields.Parse(schedule.Cron)
 		}
 		// 2024 is a leap year, so every day that can come is within the search.
 		if err == nil && due.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-			err = fmt.Errorf("that day never comes")
+			err = errors.New("that day never comes")
 		}
 		if err != nil {
 			p.report(p.block.at("schedule", "cron"), finding{

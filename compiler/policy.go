@@ -49,7 +49,11 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 				continue
 			}
 			err := policy.Check(s.Subject)
-			if err == nil || errors.Is(err, model.ErrUndecided) && len(s.Pending) > 0 {
+			waits := errors.Is(err, model.ErrUndecided) && len(s.Pending) > 0
+			if waits && j.undecided != nil {
+				j.undecided[s.within] = true
+			}
+			if err == nil || waits {
 				continue
 			}
 			if finding, reported := j.violation(policy, s, s.site(at, err), err); reported {

@@ -56,7 +56,7 @@ func (s source) at(path ...string) spot {
 
 // site works out where the spot was written and what its blocks allow.
 func (s spot) site() plan.Site {
-	site := plan.Site{Field: s.source.String(), Block: s.source.String(), API: slices.Contains(s.path, "api"), Allow: s.allowed()}
+	site := plan.Site{Field: s.String(), Block: s.String(), API: slices.Contains(s.path, "api"), Allow: s.allowed()}
 	if s.origin != nil {
 		site.Place = s.origin.Locate(s.path...)
 	}
@@ -154,7 +154,7 @@ func (c *compilation) candidates(count int, name func(int) string) (names []stri
 // problems reports what package mapping found at a spot.
 func (c *compilation) problems(at spot, problems []mapping.Problem) {
 	for _, p := range problems {
-		c.report(at.at(slices.Concat(at.path, p.Path)...), finding{rule: p.Rule, message: at.source.String() + ": " + p.Message, help: p.Help})
+		c.report(at.at(slices.Concat(at.path, p.Path)...), finding{rule: p.Rule, message: at.String() + ": " + p.Message, help: p.Help})
 	}
 }
 

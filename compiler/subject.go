@@ -27,6 +27,8 @@ type subject struct {
 	// object and path lead to Subject.API, or to the original of that copy.
 	object proto.Message
 	path   apipath.Path
+	// within is the pipeline that it is part of, or nil.
+	within *plan.Pipeline
 	// wholePipeline is true when the finding belongs to object's pipeline.
 	wholePipeline bool
 }
@@ -57,7 +59,11 @@ func subjects(p *plan.Plan, wanted map[string]bool) iter.Seq[subject] {
 	return func(yield func(subject) bool) {
 		r := readBack{plan: p, seen: map[*dataprocpb.Cluster]bool{}}
 		more := true
-		r.emit = func(s subject) { more = more && (!wanted[s.blockType] || yield(s)) }
+		var within *plan.Pipeline
+		r.emit = func(s subject) {
+			s.within = within
+			more = more && (!wanted[s.blockType] || yield(s))
+		}
 		for _, policy := range p.Autoscaling {
 			read := readAutoscaling(policy)
 			r.emit(subject{Subject: model.Subject{Autoscaling: read, API: policy}, blockType: "autoscaling", block: reflectOf(read), object: policy})
@@ -65,9 +71,9 @@ func subjects(p *plan.Plan, wanted map[string]bool) iter.Seq[subject] {
 		for _, cluster := range p.Clusters {
 			r.persistent(cluster)
 		}
-		for _, pipeline := range p.Pipelines {
+		for _, within = range p.Pipelines {
 			if more {
-				r.pipeline(pipeline, wanted)
+				r.pipeline(within, wanted)
 			}
 		}
 	}

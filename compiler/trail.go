@@ -221,16 +221,10 @@ func (on *compute) inCluster(path apipath.Path) origin {
 }
 
 // forBound returns a trail for the copies that Bind made of a pipeline's objects.
-func (t trail) forBound(whole *plan.Plan, bound *plan.Pipeline) plan.Locator {
-	originals := map[string]*plan.Stage{}
-	for _, p := range whole.Pipelines {
-		for _, s := range p.Stages {
-			originals[s.ID] = s
-		}
-	}
+func (t trail) forBound(bound *plan.Pipeline) plan.Locator {
 	copies := boundTrail{t, map[proto.Message]*plan.Stage{}}
 	for _, s := range bound.Stages {
-		copies.originals[s.Object()] = originals[s.ID]
+		copies.originals[s.Object()] = s.Unbound
 	}
 	return copies
 }
@@ -244,12 +238,15 @@ type boundTrail struct {
 func (t boundTrail) Locate(object proto.Message, path apipath.Path) plan.Site {
 	original, copied := t.originals[object]
 	switch {
-	case !copied:
+	case (!copied || original == nil) && t.trail[object] != nil:
 		return t.trail.Locate(object, path)
-	case original == nil:
+	case original == nil || t.trail[original.Object()] == nil:
 		return plan.Site{Field: path.String(), API: true}
 	case startsWith(path, "jobs") && len(path) > 1:
 		id := object.(*dataprocpb.WorkflowTemplate).GetJobs()[path[1].Index].GetStepId()
+		if jobs := original.Template.GetJobs(); path[1].Index < len(jobs) && jobs[path[1].Index].GetStepId() == id {
+			break
+		}
 		path = slices.Clone(path)
 		path[1].Index = max(slices.IndexFunc(original.Template.GetJobs(), func(job *dataprocpb.OrderedJob) bool { return job.GetStepId() == id }), 0)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,10 @@ func (t *tree) objectOf(block *hclsyntax.Block) hclsyntax.Expression {
 	}
 	lists := map[string]*hclsyntax.TupleConsExpr{}
 	for _, nested := range block.Body.Blocks {
+		if nested.Type == "dynamic" {
+			t.report(nested.DefRange(), faultf("block", "Write the field as a list: name = [for x in ... : { ... }].", "an api block takes no dynamic block"))
+			continue
+		}
 		if lists[nested.Type] == nil {
 			lists[nested.Type] = &hclsyntax.TupleConsExpr{SrcRange: nested.DefRange()}
 			key := &hclsyntax.LiteralValueExpr{Val: cty.StringVal(nested.Type), SrcRange: nested.TypeRange}
@@ -122,7 +127,7 @@ func (w apiWriter) message(message protoreflect.Message, value cty.Value, path [
 	chosen := map[protoreflect.OneofDescriptor]string{}
 	for key, item := range value.Elements() {
 		name, descriptor := key.AsString(), message.Descriptor()
-		at, field := append(path[:len(path):len(path)], name), descriptor.Fields().ByName(protoreflect.Name(name))
+		at, field := slices.Concat(path, []string{name}), descriptor.Fields().ByName(protoreflect.Name(name))
 		switch {
 		case field == nil:
 			w.tree.damage()
@@ -151,7 +156,7 @@ func inputFields(message protoreflect.MessageDescriptor) (names []string) {
 }
 
 func (w apiWriter) field(message protoreflect.Message, field protoreflect.FieldDescriptor, value cty.Value, path []string) {
-	within := func(key string) []string { return append(path[:len(path):len(path)], key) }
+	within := func(key string) []string { return slices.Concat(path, []string{key}) }
 	switch {
 	case !value.IsKnown():
 		w.tree.damage()

@@ -29,9 +29,10 @@ type declaration struct {
 	// failure is why Lookup cannot give the block.
 	failure error
 
-	// value is a variable's, and setAt where it was given.
-	value cty.Value
-	setAt hcl.Range
+	// value and fallback are a variable's value and default, and setAt is where
+	// the value was given.
+	value, fallback cty.Value
+	setAt           hcl.Range
 	// imported and inputs are an import's.
 	imported *module
 	inputs   map[string]input

@@ -74,9 +74,7 @@ func (s *setting) decode(value cty.Value, expression hclsyntax.Expression) {
 	}
 	var err error
 	if s.value, err = s.decodeValue(value); err == nil {
-		if s.field.NonZero && s.value.IsZero() {
-			err = faultf("value", "Leave it out for the default.", "cannot be zero")
-		} else {
+		if err = s.checkNonZero(); err == nil {
 			return
 		}
 	}
@@ -89,6 +87,19 @@ func (s *setting) decode(value cty.Value, expression hclsyntax.Expression) {
 		at = m.descend(expression, item.path).value.Range()
 	}
 	m.report(at, named(s.field.Name, err), s.fixes(value, expression)...)
+}
+
+func (s *setting) checkNonZero() error {
+	switch {
+	case !s.field.NonZero:
+	case s.value.Kind() == reflect.Slice && s.value.Len() == 0:
+		return faultf("value", "Leave it out to accept any value.", "cannot be empty")
+	case s.value.IsZero() && s.field.Required:
+		return faultf("value", "", "cannot be zero")
+	case s.value.IsZero():
+		return faultf("value", "Leave it out for the default.", "cannot be zero")
+	}
+	return nil
 }
 
 // fixes offers the quotes or brackets that a literal lacks.

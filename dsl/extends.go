@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -154,7 +155,11 @@ func (t *tree) combine(under, over *setting) *setting {
 		merged.removed = slices.DeleteFunc(appendNew(under.removed, over.removed), func(key string) bool { _, set := entries[key]; return set })
 		t.module.merged += len(entries) + len(merged.removed)
 	case field.Type == schema.TextList && field.Append:
-		merged.value = reflect.ValueOf(appendNew(under.value.Interface().([]string), over.value.Interface().([]string)))
+		inherited, own := under.value.Interface().([]string), over.value.Interface().([]string)
+		if field.Name == "pip" {
+			inherited = withoutPackages(inherited, own)
+		}
+		merged.value = reflect.ValueOf(appendNew(inherited, own))
 		t.module.merged += merged.value.Len()
 	case field.Type == schema.Nested:
 		merged.blocks = []*tree{t.combineBlocks(under.blocks[0], over.blocks[0])}
@@ -209,4 +214,16 @@ func appendNew(first, more []string) []string {
 		}
 	}
 	return joined
+}
+
+// withoutPackages drops the inherited pins of packages that a child pins anew.
+func withoutPackages(inherited, own []string) []string {
+	name := func(requirement string) string {
+		return strings.ToLower(requirement[:strings.IndexAny(requirement+"=", "=<>!~[ @")])
+	}
+	pinned := map[string]bool{}
+	for _, requirement := range own {
+		pinned[name(requirement)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(inherited), func(requirement string) bool { return pinned[name(requirement)] })
 }

@@ -85,6 +85,9 @@ type loader struct {
 	shared map[string]*module
 
 	env env
+	// sealing is true while the policy files are loaded, whose env gives policyVars.
+	sealing    bool
+	policyVars map[string]input
 	// given holds what Options set the root file's variables to.
 	given map[string]input
 	// unset holds a finding for each variable that has no value.
@@ -151,10 +154,24 @@ func (l *loader) loadRoot(name string) bool {
 	return true
 }
 
+// loadPolicyFiles makes new modules even of files that the root imports, since
+// its env and inputs must not loosen these policies.
 func (l *loader) loadPolicyFiles() {
+	shared, first := l.shared, len(l.modules)
+	l.shared, l.sealing = map[string]*module{}, true
 	for _, name := range l.PolicyFiles {
-		if _, err := l.importFile(path.Clean(name), nil, nil); err != nil {
+		m, err := l.importFile(path.Clean(name), nil, nil)
+		if err == nil && len(m.namespace("policy").members)+len(m.namespace("import").members) == 0 && !m.namespace("policy").incomplete {
+			err = faultf("file", "", "%s holds no policy", name)
+		}
+		if err != nil {
 			l.report(hcl.Range{Filename: name}, err)
+		}
+	}
+	l.shared, l.sealing = shared, false
+	for _, m := range l.modules[first:] {
+		if d := m.namespace("env").members[l.env.Name]; d != nil {
+			l.policyVars = d.readEnv().vars
 		}
 	}
 }

@@ -103,9 +103,11 @@ func clone(value reflect.Value) reflect.Value {
 		copied.Set(reflect.ValueOf(maps.Clone(value.Interface().(map[string]string))))
 	case reflect.Struct:
 		for field, part := range value.Fields() {
-			if field.Name != "Origin" {
-				copied.FieldByIndex(field.Index).Set(clone(part))
+			// The caller may change any value, so the file's lines no longer speak for them.
+			if field.Name == "Origin" {
+				part = reflect.Zero(field.Type)
 			}
+			copied.FieldByIndex(field.Index).Set(clone(part))
 		}
 	}
 	return copied

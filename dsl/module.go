@@ -25,6 +25,8 @@ type module struct {
 	*text
 	// importer is the import block that gives the module its inputs, if any.
 	importer *declaration
+	// sealed is true for a policy file and what it imports.
+	sealed bool
 	// order lists the named blocks as written.
 	order      []*declaration
 	namespaces map[string]*namespace
@@ -34,7 +36,7 @@ type module struct {
 }
 
 func (l *loader) newModule(source *text, importer *declaration) *module {
-	m := &module{loader: l, text: source, importer: importer, namespaces: map[string]*namespace{}, roots: map[string]cty.Value{}}
+	m := &module{loader: l, text: source, importer: importer, sealed: l.sealing, namespaces: map[string]*namespace{}, roots: map[string]cty.Value{}}
 	m.locals = newLocals(m, m, nil)
 	for _, block := range source.Blocks {
 		top, known := schema.Top(block.Type)
@@ -54,11 +56,16 @@ func (l *loader) newModule(source *text, importer *declaration) *module {
 }
 
 func (m *module) reportUnknownBlock(block *syntax.Block) {
+	message := fmt.Sprintf("there is no block type %q", block.Type)
+	if help := fromTerraform(block.Type); help != "" {
+		m.report(block.TypeRange, faultf("block", help, "%s", message))
+		return
+	}
 	var types []string
 	for _, top := range schema.TopLevels() {
 		types = append(types, top.Type)
 	}
-	closest := m.reportUnknown(block.TypeRange, "block", block.Type, fmt.Sprintf("there is no block type %q", block.Type), types)
+	closest := m.reportUnknown(block.TypeRange, "block", block.Type, message, types)
 	if closest == "locals" {
 		m.locals.incomplete = true
 	}
@@ -80,12 +87,9 @@ func (l *loader) checkLabels(blockType string, labels []string, header hcl.Range
 	if len(labels) == len(want) && !slices.Contains(labels, "") {
 		return true
 	}
-	form := blockType
-	for _, label := range want {
-		form += ` "` + label + `"`
-	}
 	takes := [...]string{"no name", "one name", "a kind and a name"}[len(want)]
-	l.report(header, faultf("block", "Write "+form+" { ... }.", "a %s block takes %s", blockType, takes))
+	form := [...]string{"", ` "name"`, ` "kind" "name"`}[len(want)]
+	l.report(header, faultf("block", "Write "+blockType+form+" { ... }.", "each %s block takes %s", blockType, takes))
 	return false
 }
 

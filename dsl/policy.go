@@ -28,6 +28,7 @@ func (d *declaration) policy() model.Policy {
 	for _, s := range []*setting{condition, message} {
 		if s != nil {
 			d.checkNames(s.deferred, s.writer.scope)
+			d.checkSelf(s, policy.AppliesTo)
 		}
 	}
 	if len(d.findings) == before {
@@ -95,7 +96,7 @@ func newSelf(subject model.Subject) *self {
 			s.view, s.blockType = newView("self", block.Elem(), nil), strings.ToLower(block.Elem().Type().Name())
 		}
 	}
-	s.view.self = s
+	s.self = s
 	return s
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -295,7 +294,7 @@ func (ls *locals) Get(name string) (cty.Value, error) {
 func (l *loader) checkNames(expression hclsyntax.Expression, in scope) {
 	for _, reference := range expression.Variables() {
 		if root := reference.RootName(); root != "each" && root != "self" && root != "env" {
-			start := hcl.Traversal(reference[:min(len(reference), 2)])
+			start := reference[:min(len(reference), 2)]
 			l.eval.Eval(&hclsyntax.ScopeTraversalExpr{Traversal: start, SrcRange: start.SourceRange()}, in)
 		}
 	}

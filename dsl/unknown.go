@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (t *tree) reportUnknownName(name string, at hcl.Range, rule string) {
 	message := fmt.Sprintf("%s has no %s %q", owner, rule, name)
 	if field := t.sameThing(name); field != nil {
 		t.module.report(at, faultf(rule, fmt.Sprintf("Write %s.", field.Name), "%s", message), t.module.replacement(at, field.Name, false))
-	} else if help := t.elsewhere(name); help != "" {
+	} else if help := cmp.Or(t.elsewhere(name), fromTerraform(name)); help != "" {
 		t.module.report(at, faultf(rule, help, "%s", message))
 	} else if suggest.Closest(name, t.block.Names()) != "" {
 		t.module.reportUnknown(at, rule, name, message, t.block.Names())
@@ -54,6 +55,19 @@ func (t *tree) sameThing(name string) *schema.Field {
 		}
 	}
 	return nil
+}
+
+// fromTerraform says what takes the place of one of Terraform's own words.
+func fromTerraform(name string) string {
+	return map[string]string{
+		"count":     "Use for_each for several, or enabled for one or none.",
+		"module":    `Use import "name" { source = "file.dpf" }.`,
+		"resource":  "Write a cluster, serverless, autoscaling or pipeline block. dpflow import makes them from what is deployed.",
+		"data":      "Nothing is read from the cloud at compile time. A selector block picks a running cluster.",
+		"provider":  "The project and the region go in an env block.",
+		"terraform": "dpflow needs no such settings, and keeps no state.",
+		"output":    "A file that imports this one can read its locals.",
+	}[name]
 }
 
 // elsewhere says where an attribute of that name belongs, if it is near.

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // input is a value for a variable, and where it was given.
@@ -109,6 +112,7 @@ func (d *declaration) input() (input, error) {
 	var fallback input
 	if expression := d.tree.expression("default"); expression != nil {
 		fallback = input{value: d.eval.Eval(expression, constants{"a variable's default"}), at: expression.Range()}
+		d.fallback = fallback.value
 	}
 	if given, found := d.given[d.name]; found && d.module == d.root {
 		return given, nil
@@ -117,7 +121,7 @@ func (d *declaration) input() (input, error) {
 	if given, found := inputs[d.name]; found || err != nil {
 		return given, err
 	}
-	if given, found := d.env.vars[d.name]; found {
+	if given, found := d.envVars()[d.name]; found {
 		return given, nil
 	}
 	if fallback.value == cty.NilVal && !d.tree.damaged && !d.env.damaged() && (d.importer == nil || !d.importer.tree.damaged) {
@@ -128,6 +132,15 @@ func (d *declaration) input() (input, error) {
 		d.unset = append(d.unset, d.diagnostic(d.block.Header, f))
 	}
 	return fallback, nil
+}
+
+// envVars returns what the chosen env gives the module. A policy file is out of
+// the reach of the file that it judges, so it has only its own env of that name.
+func (m *module) envVars() map[string]input {
+	if m.sealed {
+		return m.policyVars
+	}
+	return m.env.vars
 }
 
 // convert holds an input to the variable's type.
@@ -142,9 +155,13 @@ func (d *declaration) convert(given input) cty.Value {
 	}
 	value := given.value
 	if given.typed != nil {
-		value = d.readTyped(given.from, *given.typed, want)
+		value = d.readTyped(given.from, *given.typed, want, d.fallback)
 	}
 	if !value.IsWhollyKnown() {
+		return cty.DynamicVal
+	}
+	if err := misspeltKey(value, want); err != nil {
+		d.report(cmp.Or(given.at, d.block.Header), named("the value of "+d.String(), err))
 		return cty.DynamicVal
 	}
 	if defaults != nil && !value.IsNull() {
@@ -160,6 +177,33 @@ func (d *declaration) convert(given input) cty.Value {
 	}
 	d.report(given.at, f)
 	return cty.DynamicVal
+}
+
+// misspeltKey finds a key that converting to an object type would drop, when it
+// is near one that the value lacks.
+func misspeltKey(value cty.Value, want cty.Type) error {
+	if !isMap(value) && !isList(value) || !want.IsObjectType() && !want.IsCollectionType() {
+		return nil
+	}
+	for key, item := range value.Elements() {
+		var err error
+		switch {
+		case want.IsCollectionType():
+			err = misspeltKey(item, want.ElementType())
+		case !isMap(value):
+		case want.HasAttribute(key.AsString()):
+			err = misspeltKey(item, want.AttributeType(key.AsString()))
+		default:
+			closest := suggest.Closest(key.AsString(), slices.Sorted(maps.Keys(want.AttributeTypes())))
+			if closest != "" && !holds(value, []string{closest}) {
+				err = faultf("type", fmt.Sprintf("Did you mean %q?", closest), "has the key %q, which its type does not", key.AsString())
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // validate runs a variable's validation blocks.

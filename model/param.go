@@ -41,7 +41,7 @@ type Param struct {
 	// Pattern is an RE2 expression that the whole value must match.
 	Pattern string `dpf:"pattern" not:"values" api:"validation.regex.regexes[0]"`
 	// Values lists all that the param may be.
-	Values []string `dpf:"values" not:"pattern" api:"validation.values.values"`
+	Values []string `dpf:"values,nonzero" not:"pattern" api:"validation.values.values"`
 	// Fields binds the param to paths in the template, such as
 	// "placement.managedCluster.config.workerConfig.numInstances".
 	Fields []string `dpf:"fields"`

@@ -34,7 +34,7 @@ type Violation struct {
 
 func (v *Violation) Error() string { return v.Message }
 
-// ErrUndecided, from Policy.Check, leaves the decision to the start of a run.
+// ErrUndecided is how Policy.Check leaves the decision to the start of a run.
 // It fails the policy for a Subject that has no param left to wait for.
 var ErrUndecided = errors.New("the condition depends on a value that is not known")
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -92,6 +93,16 @@ func TestFindingsNameTheGoField(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestGoValuesAreCheckedAsFilesAre(t *testing.T) {
+	preset := must(sdk.Std(sdk.Options{}))(t).Cluster("std.standard")
+	preset.Workers.Count, preset.MaxIdle = 1, 600
+	preset.API = &dataprocpb.ClusterConfig{MasterConfig: &dataprocpb.InstanceGroupConfig{IsPreemptible: true}}
+	_, err := sdk.Compile(model.Pipeline{Name: "sales", RunsOn: preset, Jobs: []model.Job{
+		{Name: "load", Spec: model.PySpark{Main: "gs://lake/x.py", Args: []string{"\xff"}}},
+	}}, sdk.Options{})
+	wantError(t, err, `cluster "standard".workers.count: error[cluster-one-worker]`, "counts nanoseconds", "output only", "not UTF-8")
 }
 
 const platform = `

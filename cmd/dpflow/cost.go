@@ -37,7 +37,7 @@ in, so no service is called. What has no known price is named.`,
 				return err
 			}
 			// Neither the run's id nor its day bears on the price.
-			if pipeline, err = pipeline.Bind(plan.Inputs{RunID: "cost", Date: cost.PriceDate, Params: given}); err != nil {
+			if pipeline, err = pipeline.Bind(plan.Inputs{RunID: "cost", Date: cost.PriceDate, Params: given, Partial: true}); err != nil {
 				return err
 			}
 			pipelines = []*plan.Pipeline{pipeline}

@@ -46,7 +46,7 @@ with the template's id and a tab, unless --template picks one.`,
 			return err
 		}
 		day := cmp.Or(*date, today)
-		values, err := pipeline.Values(plan.Inputs{RunID: cmp.Or(*id, pipeline.Name+"-"+day), Date: day, Params: given})
+		values, err := checkedValues(result.Plan, pipeline, plan.Inputs{RunID: cmp.Or(*id, pipeline.Name+"-"+day), Date: day, Params: given})
 		if err != nil {
 			return err
 		}
@@ -59,6 +59,18 @@ with the template's id and a tab, unless --template picks one.`,
 		return printParameters(cmd, *format, stages, values)
 	}
 	return cmd
+}
+
+// checkedValues holds the inputs to the rules and policies, as a run would.
+func checkedValues(p *plan.Plan, pipeline *plan.Pipeline, in plan.Inputs) (map[string]string, error) {
+	bound, err := pipeline.Bind(in)
+	if err == nil {
+		err = p.Verify(bound).Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return pipeline.Values(in)
 }
 
 func printParameters(cmd *cobra.Command, format string, stages []*plan.Stage, values map[string]string) error {

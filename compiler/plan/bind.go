@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,12 +22,17 @@ import (
 // longestValue is the service's limit on the value of a template parameter.
 const longestValue = 1000
 
+var errNoValue = errors.New("needs a value: it has no default")
+
 // Inputs are what one run is given.
 type Inputs struct {
 	// RunID and Date, as YYYY-MM-DD, are run.id and run.date.
 	RunID, Date string
 	// Params holds values by param name. The rest take their defaults.
 	Params map[string]string
+	// Partial leaves the bindings that need a param with no value as they are,
+	// where otherwise that is an error.
+	Partial bool
 }
 
 // Values returns the value of every binding of every stage, by its Name. The
@@ -40,7 +46,7 @@ func (p *Pipeline) Values(in Inputs) (map[string]string, error) {
 		if value, ok := refs[ref]; ok {
 			return value, nil
 		}
-		return "", fmt.Errorf("%s needs a value: it has no default", ref)
+		return "", fmt.Errorf("%s %w", ref, errNoValue)
 	}
 	values := map[string]string{}
 	var failures []error
@@ -48,6 +54,9 @@ func (p *Pipeline) Values(in Inputs) (map[string]string, error) {
 	for _, stage := range p.Stages {
 		for _, binding := range stage.Bindings {
 			value, err := paramtext.Render(binding.Text, lookup)
+			if in.Partial && errors.Is(err, errNoValue) {
+				continue
+			}
 			if n := utf8.RuneCountInString(value); n > longestValue && stage.Template != nil {
 				err = fmt.Errorf("parameter %s would have %d characters, and the service takes %d", binding.Name, n, longestValue)
 			}
@@ -146,7 +155,7 @@ func (p *Pipeline) Bind(in Inputs) (*Pipeline, error) {
 
 func (s *Stage) bind(values map[string]string) (*Stage, error) {
 	bound := *s
-	bound.Bindings = nil
+	bound.Bindings, bound.Unbound = nil, cmp.Or(s.Unbound, s)
 	if s.Template != nil {
 		bound.Template = proto.CloneOf(s.Template)
 		bound.Template.Parameters = nil
@@ -155,8 +164,13 @@ func (s *Stage) bind(values map[string]string) (*Stage, error) {
 	}
 	resolver := apipath.NewResolver(bound.Object())
 	for _, binding := range s.Bindings {
+		value, known := values[binding.Name]
+		if !known {
+			bound.Bindings = append(bound.Bindings, binding)
+			continue
+		}
 		for _, field := range binding.Fields {
-			if err := resolver.Set(field, values[binding.Name]); err != nil {
+			if err := resolver.Set(field, value); err != nil {
 				return nil, fmt.Errorf("parameter %s: %w", binding.Name, err)
 			}
 		}

@@ -91,6 +91,8 @@ type Stage struct {
 	// Bindings match Template's parameters one for one. A batch has them too,
 	// though the service knows nothing of them.
 	Bindings []Binding
+	// Unbound is the stage that Bind made this one from, or nil.
+	Unbound *Stage
 }
 
 // Binding is one value that a run fills in.

@@ -25,6 +25,8 @@ type Options struct {
 	Policies []model.Policy
 	// Allow lists the built-in findings to accept, by id or as "all".
 	Allow []string
+	// AllEnvs makes Check go through every env, even when one is the default.
+	AllEnvs bool
 }
 
 // Result is what is known of one file.
@@ -35,6 +37,8 @@ type Result struct {
 	// Plan must not be sent when Diagnostics has errors.
 	Plan        *plan.Plan
 	Diagnostics model.Diagnostics
+	// Skipped names the envs that were not checked.
+	Skipped []string
 	// sources holds the text that File does not.
 	sources map[string][]byte
 }
@@ -49,7 +53,7 @@ func (r *Result) Source(name string) []byte {
 
 // HasOutput reports whether the plan holds anything to send.
 func (r *Result) HasOutput() bool {
-	return len(r.Plan.Pipelines)+len(r.Plan.Autoscaling)+len(r.Plan.Clusters) > 0
+	return r.Plan != nil && len(r.Plan.Pipelines)+len(r.Plan.Autoscaling)+len(r.Plan.Clusters) > 0
 }
 
 // Compile loads a .dpf file and compiles it, in one env.
@@ -105,7 +109,8 @@ func Check(fsys fs.FS, name string, opts Options) *Result {
 	}
 	opts.Library = true
 	result := Compile(fsys, name, opts)
-	if !result.File.NeedsEnv {
+	if !result.File.NeedsEnv && (!opts.AllEnvs || len(result.File.Envs) < 2) {
+		result.Skipped = slices.DeleteFunc(slices.Clone(result.File.Envs), func(env string) bool { return env == result.Plan.Env.Name })
 		return result
 	}
 	envs, sources := result.File.Envs, map[string][]byte{}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dpflow/dpflow/compiler"
+	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/dsl"
 	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
@@ -47,11 +48,12 @@ func Find(paths []string, wanted func(name string) bool, kind string) ([]string,
 	seen := map[string]bool{}
 	for _, root := range orHere(paths) {
 		found, err := filesUnder(filepath.ToSlash(filepath.Clean(root)), wanted)
-		if errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
 			return nil, fmt.Errorf("there is no file or folder %s", root)
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else if len(found) == 0 {
+		case len(found) == 0:
 			return nil, fmt.Errorf("there are no %s files in %s", kind, root)
 		}
 		for _, name := range found {
@@ -130,8 +132,14 @@ func (rs Results) Diagnostics(opts Options) model.Diagnostics {
 	var findings model.Diagnostics
 	var variables, pipelines []string
 	complete := true
+	// A shared file's variables are set by its importers, so a value that only
+	// it declares would change nothing.
+	anyPipeline := slices.ContainsFunc(rs, func(r *Result) bool { return len(r.File.Unit.Pipelines) > 0 })
 	for _, r := range rs {
-		findings, variables = append(findings, r.Diagnostics...), append(variables, r.File.Variables...)
+		findings = append(findings, r.Diagnostics...)
+		if !anyPipeline || len(r.File.Unit.Pipelines) > 0 || r.HasOutput() || r.File.Partial && r.File.Diagnostics.HasErrors() {
+			variables = append(variables, r.File.Variables...)
+		}
 		for i := range r.File.Unit.Pipelines {
 			pipelines = append(pipelines, r.File.Unit.Pipelines[i].Name, compiler.PipelineID(&r.File.Unit.Pipelines[i]))
 		}
@@ -146,11 +154,31 @@ func (rs Results) Diagnostics(opts Options) model.Diagnostics {
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Vars)) {
 		if len(variables) > 0 || complete {
-			unknown("a value is given for %q, but no file that was named declares that variable", name, variables)
+			unknown("a value is given for %q, but that is no variable of a file that is compiled; an imported file takes inputs instead", name, variables)
 		}
 	}
+	findings = append(findings, rs.unknownAllowed(opts.Allow)...)
 	if opts.Pipeline != "" && complete {
 		unknown("there is no pipeline %q in this env", opts.Pipeline, pipelines)
 	}
 	return findings.Sorted()
+}
+
+// unknownAllowed warns of each id in allow that is no rule's and no policy's.
+func (rs Results) unknownAllowed(allow []string) (findings model.Diagnostics) {
+	for _, id := range allow {
+		known := rules.IDs()
+		for _, r := range rs {
+			for _, policy := range r.File.Unit.Policies {
+				known = append(known, policy.Name)
+			}
+		}
+		if !slices.Contains(known, id) && !rules.Allowed("allow-unknown", allow) {
+			findings = append(findings, model.Diagnostic{
+				Severity: model.Warning, Rule: "allow-unknown", Message: fmt.Sprintf("--allow names %q, which is no rule or policy", id),
+				Help: suggest.Hint(id, known), Range: model.Range{File: rs[0].Name},
+			})
+		}
+	}
+	return findings
 }

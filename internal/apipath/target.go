@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -13,16 +14,19 @@ import (
 	"github.com/dpflow/dpflow/internal/suggest"
 )
 
-// Resolver finds paths in one message, each in constant time.
+// Resolver finds paths in one message, each in constant time. It is not for
+// concurrent use.
 type Resolver struct {
 	root  proto.Message
 	steps map[string]int
+	// tails remembers what follows the step in a path, which many steps share.
+	tails map[string]Path
 }
 
 // NewResolver returns a Resolver for root, whose jobs must then stay as they
 // are.
 func NewResolver(root proto.Message) *Resolver {
-	r := &Resolver{root: root}
+	r := &Resolver{root: root, tails: map[string]Path{}}
 	if template, ok := root.(*dataprocpb.WorkflowTemplate); ok {
 		r.steps = make(map[string]int, len(template.GetJobs()))
 		for i, job := range slices.Backward(template.GetJobs()) {
@@ -81,9 +85,17 @@ func (r *Resolver) Resolve(path Path) (Target, error) {
 
 // Find parses a path and resolves it.
 func (r *Resolver) Find(text string) (Target, error) {
+	step, tail, cut := strings.Cut(text, "'].")
+	id, inJob := strings.CutPrefix(step, "jobs['")
+	if inJob = inJob && cut && !strings.Contains(id, "'"); inJob && r.tails[tail] != nil {
+		return r.Resolve(append(Path{{Name: "jobs"}, {Kind: Key, Name: id}}, r.tails[tail]...))
+	}
 	path, err := Parse(text)
 	if err != nil {
 		return Target{}, err
+	}
+	if inJob {
+		r.tails[tail] = path[2:]
 	}
 	return r.Resolve(path)
 }
@@ -155,7 +167,7 @@ func (t Target) Set(text string) error {
 	}
 	value := protoreflect.ValueOfString(text)
 	if kind == protoreflect.Int32Kind {
-		n, err := strconv.ParseInt(text, 10, 32)
+		n, err := strconv.ParseUint(text, 10, 31)
 		if err != nil {
 			return fmt.Errorf("%s takes a whole number, not %q", t.Path, text)
 		}

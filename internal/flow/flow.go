@@ -75,9 +75,10 @@ func Parse(text string) (Flow, error) {
 	for line := range strings.Lines(text) {
 		code, _, _ := strings.Cut(line, "#")
 		for _, c := range code {
-			if c == ']' {
+			switch c {
+			case ']':
 				depth = max(depth-1, 0)
-			} else if c == '[' {
+			case '[':
 				if depth++; depth > deepest {
 					return Flow{}, fmt.Errorf("brackets are nested more than %d deep, which is the limit", deepest)
 				}

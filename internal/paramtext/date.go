@@ -2,9 +2,11 @@ package paramtext
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // DefaultLayout is how run.date is spelt.
@@ -44,8 +46,7 @@ func ShiftDate(day, shift, layout string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(layout, "YY") && !strings.Contains(layout, "MM") && !strings.Contains(layout, "DD") ||
-		strings.Contains(layout, "yy") || strings.Contains(layout, "dd") && !strings.Contains(layout, "DD") {
+	if !validLayout(layout) {
 		return "", fmt.Errorf(`%q is not a date layout: write YYYY, YY, MM and DD in capitals, as in "YYYYMMDD"`, layout)
 	}
 	t, err := time.Parse(time.DateOnly, day)
@@ -56,4 +57,13 @@ func ShiftDate(day, shift, layout string) (string, error) {
 	t = first.AddDate(0, 0, min(t.Day(), first.AddDate(0, 1, -1).Day())-1+by.Days)
 	parts := strings.NewReplacer("YYYY", t.Format("2006"), "YY", t.Format("06"), "MM", t.Format("01"), "DD", t.Format("02"))
 	return parts.Replace(layout), nil
+}
+
+// validLayout wants some part of the date, and no letters left over that look
+// like a part in another notation, such as yyyy, mm or HH.
+func validLayout(layout string) bool {
+	rest := strings.NewReplacer("YYYY", " ", "YY", " ", "MM", " ", "DD", " ").Replace(layout)
+	return rest != layout && !slices.ContainsFunc(strings.FieldsFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool {
+		return strings.Trim(word, "YMD") == "" || len(word) > 1 && word[0] == word[1] && strings.Trim(word, "ymdhsHM") == ""
+	})
 }

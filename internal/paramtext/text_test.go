@@ -25,6 +25,9 @@ func TestShiftDate(t *testing.T) {
 		{"2024-01-01", "1m", "YYYY", ""},
 		{"2024-01-01", "", "yyyyMMdd", ""},
 		{"2024-01-01", "", "%Y", ""},
+		{"2024-01-01", "", "YYYY-mm-DD", ""},
+		{"2024-01-01", "", "YYYY-M-DD", ""},
+		{"2024-01-01", "", "ds=YYYYMMDD/day", "ds=20240101/day"},
 		{"2024-02-30", "", "YYYY", ""},
 	} {
 		if got, err := ShiftDate(test[0], test[1], test[2]); got != test[3] || (err == nil) == (got == "") {

@@ -68,7 +68,7 @@ func modelValue(field *schema.Field, text string) (value reflect.Value, ok bool)
 	case schema.Duration:
 		d, err := units.ParseDuration(text)
 		target.SetInt(int64(d))
-		return value, err == nil
+		return value, err == nil && checkValue(field, target) == nil
 	default:
 		target.SetString(text)
 		return value, checkText(field, text) == nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/internal/schema"
@@ -107,6 +108,9 @@ func checkValue(field *schema.Field, value reflect.Value) error {
 	case schema.Count, schema.Duration:
 		if value.Int() < 0 {
 			return errors.New("it cannot be negative")
+		}
+		if d := time.Duration(value.Int()); field.Type == schema.Duration && d > 0 && d < time.Millisecond {
+			return fmt.Errorf("%v is too short to be meant; a time.Duration counts nanoseconds", d)
 		}
 	case schema.Number:
 		if math.IsNaN(value.Float()) || math.IsInf(value.Float(), 0) {

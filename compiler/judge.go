@@ -1,0 +1,47 @@
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/model"
+)
+
+// judge holds what a plan is judged by.
+type judge struct {
+	policies []model.Policy
+	allow    []string
+	// undecided, if not nil, is told of the pipelines that a policy waits on.
+	undecided map[*plan.Pipeline]bool
+}
+
+func newJudge(policies []model.Policy, allow []string) judge {
+	return judge{policies, slices.Clone(allow), map[*plan.Pipeline]bool{}}
+}
+
+// CheckFiles judges the objects of API files as Compile judges its output.
+func CheckFiles(p *plan.Plan, at plan.Locator, policies []model.Policy, opts Options) model.Diagnostics {
+	c := &compilation{Options: opts, unit: model.Unit{Policies: policies}}
+	findings := newJudge(c.validPolicies(), opts.Allow).check(cmp.Or(opts.Context, context.Background()), p, at)
+	return append(findings, c.findings...).Sorted()
+}
+
+func (j judge) check(ctx context.Context, p *plan.Plan, at plan.Locator) model.Diagnostics {
+	return append(rules.Check(p, at, j.allow), j.enforce(ctx, p, at)...)
+}
+
+// verify judges what Bind made of one of the plan's pipelines. It is safe for
+// concurrent use.
+func (j judge) verify(whole *plan.Plan, at trail, bound *plan.Pipeline) model.Diagnostics {
+	part := &plan.Plan{Env: whole.Env, Pipelines: []*plan.Pipeline{bound}}
+	for _, stage := range bound.Stages {
+		if policy := whole.Policy(stage.ClusterConfig().GetAutoscalingConfig().GetPolicyUri()); policy != nil && !slices.Contains(part.Unsent.Autoscaling, policy) {
+			part.Unsent.Autoscaling = append(part.Unsent.Autoscaling, policy)
+		}
+	}
+	j.undecided = nil
+	return j.check(context.Background(), part, at.forBound(bound)).Sorted()
+}
