@@ -53,7 +53,9 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	p := &pipeline{compilation: c, model: declared, block: pipelineSource(declared), id: id, steps: make([]step, len(declared.Jobs))}
 	p.validate(p.block)
 	if p.constant(p.block.at("name"), declared.ID) && (id == "" || strings.ContainsAny(id, `/\`) || id[0] == '.') {
-		p.report(p.block.at("name"), finding{rule: "value", message: fmt.Sprintf("%q cannot be the id of a pipeline", id), help: "Write letters, digits, hyphens and underscores."})
+		p.report(p.block.at("name"), finding{
+			rule: "resource-id", allowable: true, message: fmt.Sprintf("%q cannot be the id of a pipeline", id), help: "Write letters, digits, hyphens and underscores.",
+		})
 	}
 	p.constant(p.block.at("description"), declared.Description)
 	p.checkSchedule()

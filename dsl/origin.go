@@ -33,7 +33,7 @@ func (t *tree) locate(path []string) (model.Place, *tree) {
 	header := model.Place{Range: t.module.Range(t.module.rangeOf(t.header))}
 	if len(path) == 0 {
 		// What is said of a whole block may be about a part that was lost.
-		header.Written = !t.top.damaged
+		header.Written = !t.damaged
 		return header, t
 	}
 	s := t.setting(path[0])

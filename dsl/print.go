@@ -2,7 +2,6 @@ package dsl
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -11,10 +10,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/schema"
 	"github.com/dpflow/dpflow/internal/units"
 	"github.com/dpflow/dpflow/model"
 )
+
+type printer struct{ hcltext.Writer }
 
 // Print writes a unit such as compiler.Lift makes as a formatted file: one with
 // no env, policy or Key, which holds each block that it refers to.
@@ -29,7 +31,7 @@ func Print(unit model.Unit) []byte {
 	for i := range unit.Pipelines {
 		p.top(reflect.ValueOf(&unit.Pipelines[i]).Elem())
 	}
-	return p.bytes()
+	return p.Bytes()
 }
 
 // top prints a block that has a name.
@@ -39,13 +41,13 @@ func (p *printer) top(holder reflect.Value) {
 	if job, ok := reflect.TypeAssert[*model.Job](holder.Addr()); ok {
 		var kind *schema.JobKind
 		kind, spec = schema.KindOf(job.Spec)
-		header, block = header+" "+quote(kind.Name), kind.Schema()
+		header, block = header+" "+hcltext.Quote(kind.Name), kind.Schema()
 	}
 	var origin model.Origin
 	if field := holder.FieldByName("Origin"); field.IsValid() {
 		origin, _ = field.Interface().(model.Origin)
 	}
-	p.block(header+" "+quote(holder.FieldByName("Name").String()), func() { p.fields(block, holder, spec, origin, nil) })
+	p.Block(header+" "+hcltext.Quote(holder.FieldByName("Name").String()), func() { p.fields(block, holder, spec, origin, nil) })
 }
 
 // fields prints the attributes that are set, and then the nested blocks.
@@ -60,10 +62,10 @@ func (p *printer) fields(block *schema.Block, holder, spec reflect.Value, origin
 		switch {
 		case field.Go.Index == nil, field.IsBlock():
 		case field.Param != nil && !holder.FieldByIndex(field.Param).IsZero():
-			p.attribute(field.Name, p.text(holder.FieldByIndex(field.Param).String()))
+			p.Set(field.Name, printText(holder.FieldByIndex(field.Param).String()))
 		case !in(field).IsZero() && (in(field).Kind() != reflect.Map && in(field).Kind() != reflect.Slice || in(field).Len() > 0),
 			origin != nil && (field.Type == schema.Count || field.Type == schema.Number) && origin.Locate(append(path, field.Name)...).Written:
-			p.attribute(field.Name, p.value(field, in(field)))
+			p.Set(field.Name, printValue(field, in(field)))
 		}
 	}
 	for _, field := range block.Fields {
@@ -71,7 +73,7 @@ func (p *printer) fields(block *schema.Block, holder, spec reflect.Value, origin
 			continue
 		}
 		nested := func(value reflect.Value, path ...string) {
-			p.block(field.Name, func() { p.fields(field.Block, value, reflect.Value{}, origin, path) })
+			p.Block(field.Name, func() { p.fields(field.Block, value, reflect.Value{}, origin, path) })
 		}
 		switch value := in(field); {
 		case field.Type == schema.Message:
@@ -93,15 +95,15 @@ func (p *printer) fields(block *schema.Block, holder, spec reflect.Value, origin
 	}
 }
 
-func (p *printer) value(field *schema.Field, value reflect.Value) string {
+func printValue(field *schema.Field, value reflect.Value) string {
 	if value.Kind() == reflect.Interface {
 		value = value.Elem()
 	}
 	switch value = reflect.Indirect(value); {
 	case value.Kind() == reflect.Struct:
-		return reference(strings.ToLower(value.Type().Name()), value.FieldByName("Name").String())
+		return printReference(strings.ToLower(value.Type().Name()), value.FieldByName("Name").String())
 	case field.Type == schema.Duration:
-		return quote(units.FormatDuration(time.Duration(value.Int())))
+		return hcltext.Quote(units.FormatDuration(time.Duration(value.Int())))
 	case field.Type == schema.Flag:
 		return strconv.FormatBool(value.Bool())
 	case field.Type == schema.Count:
@@ -109,14 +111,17 @@ func (p *printer) value(field *schema.Field, value reflect.Value) string {
 	case field.Type == schema.Number:
 		return strconv.FormatFloat(value.Float(), 'f', -1, 64)
 	case field.Type == schema.TextMap:
-		entries := value.Interface().(map[string]string)
-		return p.object(slices.Sorted(maps.Keys(entries)), func(key string) string { return p.text(entries[key]) })
+		entries := map[string]string{}
+		for key, text := range value.Interface().(map[string]string) {
+			entries[key] = printText(text)
+		}
+		return hcltext.Object(entries)
 	case field.Type == schema.Jobs:
-		return p.list(value.Len(), func(i int) string { return reference("job", value.Index(i).String()) })
+		return printList(value.Len(), func(i int) string { return printReference("job", value.Index(i).String()) })
 	case field.Single && value.Len() == 1:
-		return cmp.Or(p.heredoc(value.Index(0).String()), p.text(value.Index(0).String()))
+		return cmp.Or(printHeredoc(value.Index(0).String()), printText(value.Index(0).String()))
 	case field.Type == schema.TextList:
-		return p.list(value.Len(), func(i int) string { return p.text(value.Index(i).String()) })
+		return printList(value.Len(), func(i int) string { return printText(value.Index(i).String()) })
 	}
-	return p.text(value.String())
+	return printText(value.String())
 }

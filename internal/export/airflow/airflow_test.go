@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
 )
@@ -29,7 +30,7 @@ func TestGolden(t *testing.T) {
 		if !starts || !ends {
 			t.Errorf("%s lacks its header or support code", name)
 		}
-		fixture.Golden(t, "testdata/"+name+".golden", []byte(own))
+		expect.Generated(t, "testdata/"+name+".golden", own)
 	}
 	if len(result.Notes) != 1 || !strings.HasPrefix(result.Notes[0], "no DAG makes the persistent cluster shared") {
 		t.Errorf("notes are %q", result.Notes)

@@ -60,7 +60,7 @@ func TestDAGsSendWhatARunSends(t *testing.T) {
 
 func validValue(t *testing.T, param model.Param) string {
 	for _, value := range append([]string{"2027-01-31", "2027-01", "north", "7"}, param.Values...) {
-		if plan.CheckValue(param, value) == nil {
+		if plan.Validator(param)(value) == nil {
 			return value
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/hcltext"
 )
 
 // body writes one API object as the inside of its resource.
@@ -47,13 +48,13 @@ func (b *body) fields(prefix, step string, message protoreflect.Message) {
 			case step != "" && holdsEmptyText(field, value):
 				b.refuse(path, step, "has an empty item in %s, which the provider would drop", b.resource.way+" Or write an option and its value as one item, such as \"--suffix=\".")
 			case !blocks:
-				b.set(name, expression(name, field, value))
+				b.Set(name, expression(name, field, value))
 			case field.IsList():
 				for n := range value.List().Len() {
-					b.block(name, func() { b.fields(path+".", step, value.List().Get(n).Message()) })
+					b.Block(name, func() { b.fields(path+".", step, value.List().Get(n).Message()) })
 				}
 			default:
-				b.block(name, func() { b.fields(path+".", step, value.Message()) })
+				b.Block(name, func() { b.fields(path+".", step, value.Message()) })
 			}
 		}
 	}
@@ -93,24 +94,24 @@ func expression(name string, field protoreflect.FieldDescriptor, value protorefl
 		for key, entry := range value.Map().Range {
 			entries[key.String()] = scalar(field.MapValue(), entry)
 		}
-		return object(entries)
+		return hcltext.Object(entries)
 	case field.IsList():
 		items := make([]string, value.List().Len())
 		for i := range items {
 			items[i] = scalar(field, value.List().Get(i))
 		}
-		return list(items)
+		return hcltext.List(items)
 	case field.Message() == nil:
 		return scalar(field, value)
 	}
 	if moment, ok := value.Message().Interface().(*timestamppb.Timestamp); ok {
-		return quote(moment.AsTime().Format(time.RFC3339Nano))
+		return hcltext.Quote(moment.AsTime().Format(time.RFC3339Nano))
 	}
 	duration := value.Message().Interface().(*durationpb.Duration).AsDuration()
 	if name == wholeSeconds {
 		return strconv.FormatInt(int64((duration+time.Second-1)/time.Second), 10)
 	}
-	return quote(strconv.FormatFloat(duration.Seconds(), 'f', -1, 64) + "s")
+	return hcltext.Quote(strconv.FormatFloat(duration.Seconds(), 'f', -1, 64) + "s")
 }
 
 func scalar(field protoreflect.FieldDescriptor, value protoreflect.Value) string {
@@ -119,8 +120,21 @@ func scalar(field protoreflect.FieldDescriptor, value protoreflect.Value) string
 		return quoteLines(value.String())
 	case protoreflect.EnumKind:
 		if known := field.Enum().Values().ByNumber(value.Enum()); known != nil {
-			return quote(string(known.Name()))
+			return hcltext.Quote(string(known.Name()))
 		}
 	}
 	return value.String()
+}
+
+// quoteLines writes a line of HCL for each line of text. A heredoc would take on
+// the line ends that the file is checked out with.
+func quoteLines(text string) string {
+	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
+		return hcltext.Quote(text)
+	}
+	var lines strings.Builder
+	for line := range strings.SplitSeq(text, "\n") {
+		lines.WriteString(hcltext.Quote(line) + ",\n")
+	}
+	return hcltext.Enclose(`join("\n", [`, lines.String(), "])")
 }

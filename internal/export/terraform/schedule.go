@@ -13,6 +13,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/paramtext"
 )
 
@@ -34,26 +35,26 @@ func (e *exporter) schedule(pipeline *plan.Pipeline, address string) error {
 	}
 	if !e.hasAccount {
 		e.hasAccount = true
-		e.block(`variable "`+accountVariable+`"`, func() {
-			e.set("type", "string")
-			e.set("description", quote("The email of the service account with which Cloud Scheduler starts pipelines."))
+		e.Block(`variable "`+accountVariable+`"`, func() {
+			e.Set("type", "string")
+			e.Set("description", hcltext.Quote("The email of the service account with which Cloud Scheduler starts pipelines."))
 		})
 	}
 	e.resource("google_cloud_scheduler_job", pipeline.Name, func() {
-		e.set("project", quote(e.plan.Env.Project))
+		e.Set("project", hcltext.Quote(e.plan.Env.Project))
 		// Cloud Scheduler has no such location, so the provider's own serves.
 		if e.plan.Env.Region != "global" {
-			e.set("region", quote(e.plan.Env.Region))
+			e.Set("region", hcltext.Quote(e.plan.Env.Region))
 		}
-		e.set("name", quote(export.Identifier(pipeline.Name)))
-		e.set("schedule", quote(export.Cron(pipeline.Schedule)))
-		e.set("time_zone", quote(cmp.Or(pipeline.Schedule.TimeZone, "Etc/UTC")))
-		e.block("http_target", func() {
-			e.set("http_method", quote("POST"))
-			e.set("uri", quote(uri))
-			e.set("headers", `{ "Content-Type" = "application/json" }`)
-			e.set("body", "base64encode(jsonencode("+request+"))")
-			e.block("oauth_token", func() { e.set("service_account_email", "var."+accountVariable) })
+		e.Set("name", hcltext.Quote(export.Identifier(pipeline.Name)))
+		e.Set("schedule", hcltext.Quote(export.Cron(pipeline.Schedule)))
+		e.Set("time_zone", hcltext.Quote(cmp.Or(pipeline.Schedule.TimeZone, "Etc/UTC")))
+		e.Block("http_target", func() {
+			e.Set("http_method", hcltext.Quote("POST"))
+			e.Set("uri", hcltext.Quote(uri))
+			e.Set("headers", `{ "Content-Type" = "application/json" }`)
+			e.Set("body", "base64encode(jsonencode("+request+"))")
+			e.Block("oauth_token", func() { e.Set("service_account_email", "var."+accountVariable) })
 		})
 		e.dependsOn(address)
 	})
@@ -127,13 +128,13 @@ func jsonValue(value *structpb.Value) string {
 		for key, entry := range kind.StructValue.GetFields() {
 			entries[key] = jsonValue(entry)
 		}
-		return object(entries)
+		return hcltext.Object(entries)
 	case *structpb.Value_ListValue:
 		var items []string
 		for _, item := range kind.ListValue.GetValues() {
 			items = append(items, jsonValue(item))
 		}
-		return list(items)
+		return hcltext.List(items)
 	case *structpb.Value_StringValue:
 		return quoteLines(kind.StringValue)
 	case *structpb.Value_BoolValue:

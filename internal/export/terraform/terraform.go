@@ -10,6 +10,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -18,7 +19,7 @@ const remedy = "start it with dpflow run, or from dpflow export airflow"
 
 // exporter writes the one .tf file of a plan.
 type exporter struct {
-	file
+	hcltext.Writer
 	plan     *plan.Plan
 	result   *export.Result
 	findings model.Diagnostics
@@ -38,8 +39,8 @@ func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 		plan: p, result: export.NewResult("terraform", opts.Source), findings: export.CheckPlace(p.Env),
 		names: export.Names{}, policies: map[string]string{}, clusters: map[string]string{},
 	}
-	e.lines(e.result.Header)
-	e.afterBlock = true
+	e.Lines(e.result.Header)
+	e.Gap()
 	e.writeUploads()
 	policies, clusters, templates := policyResource(), clusterResource(), templateResource()
 	for _, policy := range p.Autoscaling {
@@ -61,7 +62,7 @@ func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 		return nil, e.findings
 	}
 	name := export.Identifier(strings.TrimSuffix(opts.Source, path.Ext(opts.Source)))
-	e.result.Files[name+".dpflow.tf"] = e.out.Bytes()
+	e.result.Files[name+".dpflow.tf"] = e.Bytes()
 	return e.result, nil
 }
 
@@ -74,7 +75,7 @@ func (e *exporter) resource(kind, id string, body func()) string {
 		name = "_" + name
 	}
 	address := e.names.Take(kind + "." + name)
-	e.block(`resource "`+kind+`" "`+strings.TrimPrefix(address, kind+".")+`"`, body)
+	e.Block(`resource "`+kind+`" "`+strings.TrimPrefix(address, kind+".")+`"`, body)
 	return address
 }
 
@@ -82,8 +83,8 @@ func (e *exporter) resource(kind, id string, body func()) string {
 // named place. more ends its body.
 func (e *exporter) object(r *resource, id, place string, message proto.Message, more func()) string {
 	return e.resource(r.kind, id, func() {
-		e.set("project", quote(e.plan.Env.Project))
-		e.set(place, quote(e.plan.Env.Region))
+		e.Set("project", hcltext.Quote(e.plan.Env.Project))
+		e.Set(place, hcltext.Quote(e.plan.Env.Region))
 		(&body{exporter: e, resource: r, id: id, refused: map[string]bool{}}).fields("", "", message.ProtoReflect())
 		more()
 	})
@@ -92,8 +93,8 @@ func (e *exporter) object(r *resource, id, place string, message proto.Message, 
 // dependsOn orders a resource after those addresses that are not empty.
 func (e *exporter) dependsOn(addresses ...string) {
 	if addresses = strings.Fields(strings.Join(addresses, " ")); len(addresses) > 0 {
-		e.endGroup()
-		e.set("depends_on", list(addresses))
+		e.EndGroup()
+		e.Set("depends_on", hcltext.List(addresses))
 	}
 }
 
@@ -103,9 +104,9 @@ func (e *exporter) cluster(r *resource, cluster *dataprocpb.Cluster) string {
 		if cluster.GetConfig().GetAutoscalingConfig().GetPolicyUri() == "" {
 			return
 		}
-		e.block("lifecycle", func() {
-			e.lines("# The autoscaler owns the counts.\n")
-			e.set("ignore_changes", list([]string{
+		e.Block("lifecycle", func() {
+			e.Lines("# The autoscaler owns the counts.\n")
+			e.Set("ignore_changes", hcltext.List([]string{
 				"cluster_config[0].worker_config[0].num_instances", "cluster_config[0].preemptible_worker_config[0].num_instances",
 			}))
 		})
@@ -123,17 +124,17 @@ func (e *exporter) writeUploads() {
 	}
 	copies := map[string]string{}
 	for _, upload := range e.plan.Uploads {
-		copies[upload.URI] = quote(e.result.AddUpload(upload))
+		copies[upload.URI] = hcltext.Quote(e.result.AddUpload(upload))
 	}
 	e.uploads = e.resource("google_storage_bucket_object", "uploads", func() {
-		e.set("for_each", object(copies))
-		e.endGroup()
-		e.set("bucket", `split("/", each.key)[2]`)
-		e.set("name", `regex("^gs://[^/]+/(.*)$", each.key)[0]`)
-		e.set("source", `"${path.module}/${each.value}"`)
-		e.endGroup()
-		e.lines("# A run that is under way may still read an older version.\n")
-		e.set("deletion_policy", quote("ABANDON"))
+		e.Set("for_each", hcltext.Object(copies))
+		e.EndGroup()
+		e.Set("bucket", `split("/", each.key)[2]`)
+		e.Set("name", `regex("^gs://[^/]+/(.*)$", each.key)[0]`)
+		e.Set("source", `"${path.module}/${each.value}"`)
+		e.EndGroup()
+		e.Lines("# A run that is under way may still read an older version.\n")
+		e.Set("deletion_policy", hcltext.Quote("ABANDON"))
 	})
 }
 

@@ -15,8 +15,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -32,7 +34,7 @@ func exported(t testing.TB, p *plan.Plan, opts export.Options) (*export.Result, 
 
 func TestGolden(t *testing.T) {
 	result, text := exported(t, fixture.Load(t, "../testdata/sales.dpf", ""), export.Options{})
-	fixture.Golden(t, "testdata/sales.dpflow.tf", text)
+	expect.Generated(t, "testdata/sales.dpflow.tf", string(text))
 	if len(result.Notes) != 1 || !strings.HasPrefix(result.Notes[0], "pipeline report has Serverless jobs") {
 		t.Errorf("notes are %q", result.Notes)
 	}
@@ -52,7 +54,7 @@ func TestTextStaysText(t *testing.T) {
 	context := &hcl.EvalContext{Functions: map[string]function.Function{"join": stdlib.JoinFunc}}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
-		source := object(map[string]string{text: quoteLines(text)})
+		source := hcltext.Object(map[string]string{text: quoteLines(text)})
 		parsed, findings := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
 		value, more := parsed.Value(context)
 		if len(findings)+len(more) > 0 || !value.Type().HasAttribute(text) || value.GetAttr(text).AsString() != text {

@@ -74,20 +74,16 @@ resource "google_dataproc_cluster" "shared" {
 }
 
 resource "google_dataproc_workflow_template" "sales" {
-  project  = "acme-prod"
-  location = "us-central1"
-  name     = "sales"
-  labels = {
-    "team" = "sales"
-  }
+  project     = "acme-prod"
+  location    = "us-central1"
+  name        = "sales"
+  labels      = { team = "sales" }
   dag_timeout = "5400s"
 
   placement {
     managed_cluster {
       cluster_name = "etl"
-      labels = {
-        "tier" = "etl"
-      }
+      labels       = { tier = "etl" }
 
       config {
         gce_cluster_config {
@@ -170,9 +166,7 @@ resource "google_cloud_scheduler_job" "sales" {
     uri         = "https://us-central1-dataproc.googleapis.com/v1/projects/acme-prod/regions/us-central1/workflowTemplates/sales:instantiate"
     headers     = { "Content-Type" = "application/json" }
     body = base64encode(jsonencode({
-      "parameters" = {
-        "ACME_LAKE_ORDERS_MARKET_7A8933" = "gs://acme-lake/orders/emea"
-      }
+      parameters = { ACME_LAKE_ORDERS_MARKET_7A8933 = "gs://acme-lake/orders/emea" }
     }))
 
     oauth_token {
@@ -191,9 +185,7 @@ resource "google_dataproc_workflow_template" "report" {
 
   placement {
     cluster_selector {
-      cluster_labels = {
-        "goog-dataproc-cluster-name" = "shared"
-      }
+      cluster_labels = { goog-dataproc-cluster-name = "shared" }
     }
   }
 
@@ -201,10 +193,8 @@ resource "google_dataproc_workflow_template" "report" {
     step_id = "gather"
 
     spark_sql_job {
-      query_file_uri = "gs://acme-lake/sql/gather.sql"
-      script_variables = {
-        "month" = "1999-12"
-      }
+      query_file_uri   = "gs://acme-lake/sql/gather.sql"
+      script_variables = { month = "1999-12" }
     }
   }
 
