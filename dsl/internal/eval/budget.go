@@ -27,6 +27,10 @@ const (
 	// decimalSteps is for writing out a number that is not a small integer,
 	// which cty also does to compare one.
 	decimalSteps = 100
+	// objectSteps is for the two Go maps behind each object.
+	objectSteps = 6
+	// parserSteps is for starting a parser, however short its text.
+	parserSteps  = 50
 	failureSteps = 2
 	fileSteps    = 20
 )

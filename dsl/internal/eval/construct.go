@@ -130,6 +130,7 @@ func (e *Evaluator) popTuple(start int) cty.Value {
 }
 
 func (e *Evaluator) object(x *hclsyntax.ObjectConsExpr) cty.Value {
+	e.steps -= objectSteps + float64(len(x.Items))
 	members := make(map[string]cty.Value, len(x.Items))
 	first := make(map[string]hclsyntax.Expression, len(x.Items))
 	known := true
@@ -199,7 +200,7 @@ func (e *Evaluator) dottedKey(x *hclsyntax.ScopeTraversalExpr) (string, bool) {
 	err.Fatal = true
 	if e.inScope(x.Traversal.RootName()) {
 		err.Message = "the key " + text + " could be text or a reference"
-		err.withHelp("Write (%s) to use its value as the key, or %q for that text.", text, text)
+		err = err.withHelp("Write (%s) to use its value as the key, or %q for that text.", text, text)
 		e.fail(&x.SrcRange, err, e.replacement(x.SrcRange, "("+text+")"), quoted)
 		return "", false
 	}

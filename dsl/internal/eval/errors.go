@@ -105,9 +105,9 @@ func (e *Evaluator) fail(at *hcl.Range, err error, fixes ...model.Fix) cty.Value
 	return cty.DynamicVal
 }
 
-func (e *Evaluator) failAt(node hclsyntax.Node, err error, fixes ...model.Fix) cty.Value {
+func (e *Evaluator) failAt(node hclsyntax.Node, err error) cty.Value {
 	at := node.Range()
-	return e.fail(&at, err, fixes...)
+	return e.fail(&at, err)
 }
 
 // replacement returns a fix that writes text over a range.

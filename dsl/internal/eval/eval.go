@@ -3,9 +3,10 @@
 //
 // It walks the syntax tree itself and never changes it. It agrees with hcl's
 // own evaluation, except that only the chosen branch of a conditional is
-// evaluated, && and || read from left to right, and an object may not repeat a
-// key. A part that fails is reported and becomes unknown; whatever is computed
-// from an unknown value is unknown too, without a second report.
+// evaluated, && and || read from left to right, an object may not repeat a key,
+// and zero is never written as "-0". A part that fails is reported and becomes
+// unknown; whatever is computed from an unknown value is unknown too, without a
+// second report.
 package eval
 
 import (

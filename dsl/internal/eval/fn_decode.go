@@ -30,7 +30,7 @@ func (c *call) admitDecoding(marks string) error {
 	for _, mark := range marks {
 		values += strings.Count(text, string(mark))
 	}
-	return c.spend(10 + float64(values) + float64(len(text))*byteSteps)
+	return c.spend(parserSteps + float64(values) + float64(len(text))*byteSteps)
 }
 
 func jsonDecode(c *call) (cty.Value, error) {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -74,10 +75,8 @@ func fileSet(c *call) (cty.Value, error) {
 	if err := c.spend(fileSteps * float64(len(names)+4)); err != nil {
 		return cty.DynamicVal, err
 	}
-	for _, name := range names {
-		if hasDelimiter(name) {
-			return cty.DynamicVal, reservedCharacter("the name of a file")
-		}
+	if slices.ContainsFunc(names, hasDelimiter) {
+		return cty.DynamicVal, reservedCharacter("the name of a file")
 	}
 	return c.newSet(c.slice(stringList(names)), cty.String)
 }

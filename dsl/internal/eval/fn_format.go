@@ -116,7 +116,7 @@ func (c *call) format(args []cty.Value) (cty.Value, error) {
 		if index++; v.argument != 0 {
 			index = v.argument
 		}
-		if index < 0 || !strings.Contains("vtbdoxXeEfgGsq", string(rune(v.letter))) {
+		if index < 0 || strings.IndexByte("vtbdoxXeEfgGsq", v.letter) < 0 {
 			return cty.DynamicVal, inArgument(0, errorf(ruleValue, "%s is not a verb", quote(strings.ToValidUTF8("%"+after[:len(after)-len(rest)], ""))).
 				withHelp("Write %%s for text, %%d for a whole number, %%f for a fraction and %%%% for a percent sign."))
 		}

@@ -47,7 +47,7 @@ func propertiesDecode(c *call) (cty.Value, error) {
 // readProperty cuts a line at its first space, = or : that is not escaped.
 func readProperty(line string) (string, cty.Value, error) {
 	end := 0
-	for end < len(line) && !strings.Contains(propertySpace+"=:", line[end:end+1]) {
+	for end < len(line) && strings.IndexByte(propertySpace+"=:", line[end]) < 0 {
 		if line[end] == '\\' {
 			end++
 		}

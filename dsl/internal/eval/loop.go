@@ -72,7 +72,7 @@ func notIterable(v cty.Value) error {
 	}
 	err := mismatch("a list, a set or a map to loop over", v)
 	if v.Type() == cty.Number && !v.IsNull() {
-		err.withHelp("To count, write range(%s).", Show(v, 20))
+		err = err.withHelp("To count, write range(%s).", Show(v, 20))
 	}
 	return err
 }
@@ -96,6 +96,7 @@ func (e *Evaluator) chosenTurns(x *hclsyntax.ForExpr, collection cty.Value, body
 }
 
 func (e *Evaluator) loopToObject(x *hclsyntax.ForExpr, collection cty.Value) cty.Value {
+	e.steps -= objectSteps
 	members := map[string]cty.Value{}
 	groups := map[string][]cty.Value{}
 	if !e.chosenTurns(x, collection, func() bool {
@@ -152,8 +153,10 @@ func (e *Evaluator) splat(x *hclsyntax.SplatExpr) cty.Value {
 	switch s, err := e.measure(tuple); {
 	case err != nil:
 		return e.fail(&x.SrcRange, err)
-	case len(results) == 0:
+	case len(results) == 0 && x.Each == x.Item:
 		return cty.ListValEmpty(t.ElementType())
+	case len(results) == 0:
+		return cty.ListValEmpty(cty.DynamicPseudoType)
 	case s.unknown || !cty.CanListVal(results):
 		return tuple
 	}

@@ -40,7 +40,7 @@ func (e *Evaluator) advise(err *Error, name string, names []string, at hcl.Range
 		operand := name[dash+1:]
 		if operand != "" && (meant == "" || strings.Trim(operand, "0123456789") == "") {
 			meant = name[:dash] + " - " + operand
-			err.withHelp("A dash between letters or digits is part of the name. To subtract, write %s.", meant)
+			err.Help = fmt.Sprintf("A dash between letters or digits is part of the name. To subtract, write %s.", meant)
 		}
 	}
 	source := e.host.Source(at)

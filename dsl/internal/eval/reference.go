@@ -101,7 +101,7 @@ func noMembers(v cty.Value, name string) error {
 	}
 	err := errorf(ruleType, "cannot read %s from %s", quote(name), Describe(v))
 	if isSequence(v.Type()) && !v.IsNull() {
-		err.withHelp("Pick one element first, as in list[0].%s, or read it from each with list[*].%[1]s.", name)
+		err = err.withHelp("Pick one element first, as in list[0].%s, or read it from each with list[*].%[1]s.", name)
 	}
 	return err
 }
