@@ -72,7 +72,7 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	}
 	for _, index := range order {
 		s := &p.steps[index]
-		out.Steps = append(out.Steps, plan.Step{ID: s.id, Name: s.job.Name, Kind: s.kind.Name, Stage: s.stage.ID, After: p.stepIDs(s.after, nil), Tuned: s.tuned})
+		out.Steps = append(out.Steps, plan.Step{ID: s.id, Name: s.job.Name, Kind: s.kind.Name, Stage: s.stage.ID, After: p.stepIDs(s.after, nil)})
 	}
 	for _, s := range stages {
 		if s.compute.batch != nil {
@@ -87,6 +87,9 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 			rule: "compute-mismatch", message: fmt.Sprintf("%s sets fields of a workflow template, but all its jobs run on Serverless", p.block),
 			help: "A batch's fields go in the api block of the job or of the serverless block.",
 		})
+	}
+	for i, index := range order {
+		out.Steps[i].Tuned = p.steps[index].tuned
 	}
 	p.params.bind(stages)
 	for _, s := range stages {
