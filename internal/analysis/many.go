@@ -81,13 +81,18 @@ func filesUnder(root string, wanted func(string) bool) (names []string, err erro
 	return names, err
 }
 
+// IsHidden reports whether a search of a folder passes over the entry.
+func IsHidden(entry fs.DirEntry) bool {
+	return strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"
+}
+
 // walk visits root and all under it that is not hidden.
 func walk(root string, visit func(name string, entry fs.DirEntry)) error {
 	return fs.WalkDir(Disk{}, root, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case name == root || !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules":
+		case name == root || !IsHidden(entry):
 			visit(name, entry)
 		case entry.IsDir():
 			return fs.SkipDir
