@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -37,6 +38,10 @@ type File struct {
 	padding int64
 	// errorsPerPiece is how many bad values of one piece are reported.
 	errorsPerPiece int
+	// broken lists the attributes that no block holds, in order.
+	broken []item
+	// Outline returns the file as an editor sees it. It is made on first use.
+	Outline func() *outline.File
 }
 
 // Parse scans a .dpf file and cuts it into blocks, whose bodies are parsed on
@@ -50,6 +55,7 @@ func Parse(name string, src []byte) *File {
 	if !f.collect(s) {
 		return f
 	}
+	f.broken = s.broken
 	at := cursor{file: f, pos: hcl.InitialPos}
 	for _, it := range root {
 		f.Blocks = append(f.Blocks, newBlock(&at, it))
@@ -124,6 +130,7 @@ func (f *File) parseValue(start hcl.Pos, end int) (hclsyntax.Expression, hcl.Dia
 func open(name string, src []byte, finalNewline bool) (*File, *scanner) {
 	f := &File{Name: name}
 	f.index = sync.OnceValue(func() *lineIndex { return newLineIndex(f.Text) })
+	f.Outline = sync.OnceValue(func() *outline.File { return f.outline(src) })
 	if len(src) > MaxFileSize {
 		d := f.diagnostic(tooLarge("the file is"))
 		d.Range = model.Range{File: name}

@@ -31,7 +31,7 @@ type finding struct {
 	// reported, with the edits of them all.
 	group group
 	// piece is the top-level block or job that holds it, if any does.
-	piece *outline
+	piece *sketch
 }
 
 type group struct {

@@ -13,14 +13,15 @@ type item struct {
 	name  span
 	mark  int  // the = or {
 	value span // for a block, from { to }
-	block *outline
+	block *sketch
 }
 
-// outline is what the scan knows of a block.
-type outline struct {
+// sketch is what the scan knows of a block.
+type sketch struct {
 	labels  []span
 	items   []item
 	oneLine bool
+	closed  bool
 	// These are for a piece: a top-level block, or a job of a pipeline.
 	isPiece, damaged bool
 	found            model.Diagnostics
@@ -105,7 +106,13 @@ func (s *scanner) item(parent *scope) bool {
 	s.at = name.end
 	s.space(false)
 	if s.peek(0) == '=' && s.peek(1) != '=' && s.peek(1) != '>' {
-		return s.attribute(parent, name, start)
+		it, count := item{name: name, mark: s.at}, len(s.stack)
+		ok := s.attribute(parent, name, start)
+		if len(s.stack) == count {
+			it.value = span{it.mark + 1, max(it.mark+1, s.contentEnd())}
+			s.broken = append(s.broken, it)
+		}
+		return ok
 	}
 	labels, ok := s.labels()
 	header := name
@@ -184,7 +191,7 @@ func (s *scanner) labels() (labels []span, ok bool) {
 
 // block scans from a block's opening brace, or from where that should be.
 func (s *scanner) block(own, parent *scope, labels []span, start line) bool {
-	b := &outline{labels: labels}
+	b := &sketch{labels: labels}
 	it := item{name: span{own.header.start, own.header.start + len(own.kind)}, mark: s.at, block: b}
 	outer, tokens := s.piece, s.tokens-len(labels)
 	b.isPiece = !s.attributesOnly && (s.depth == 0 || s.depth == 1 && string(parent.kind) == "pipeline" && string(own.kind) == "job")
@@ -211,7 +218,7 @@ func (s *scanner) block(own, parent *scope, labels []span, start line) bool {
 	s.depth--
 	b.items, s.stack = slices.Clone(s.stack[base:]), s.stack[:base]
 	it.value = span{it.mark, s.at}
-	if !closed {
+	if b.closed = closed; !closed {
 		it.value.end = s.endOfUnclosed(own, b.items)
 	}
 	s.stack = append(s.stack, it)

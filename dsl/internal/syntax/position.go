@@ -24,19 +24,29 @@ func (f *File) place(at span) model.Range {
 }
 
 func (f *File) position(offset int) model.Pos {
+	offset = f.clamp(offset)
+	index := f.index()
+	line, _ := slices.BinarySearch(index.lines, int32(offset+1))
+	return model.Pos{
+		Line:   line,
+		Column: 1 + index.charactersBefore(offset) - index.charactersBefore(int(index.lines[line-1])),
+		Byte:   f.storedOffset(offset),
+	}
+}
+
+// clamp keeps an offset within the part of Text that is stored.
+func (f *File) clamp(offset int) int {
 	end := len(f.Text)
 	if f.stored.addedNewline {
 		end--
 	}
-	offset = max(0, min(offset, end))
-	index := f.index()
-	line, _ := slices.BinarySearch(index.lines, int32(offset+1))
+	return max(0, min(offset, end))
+}
+
+func (f *File) storedOffset(offset int) int {
+	offset = f.clamp(offset)
 	returns, _ := slices.BinarySearch(f.stored.returns, int32(offset))
-	return model.Pos{
-		Line:   line,
-		Column: 1 + index.charactersBefore(offset) - index.charactersBefore(int(index.lines[line-1])),
-		Byte:   f.stored.mark + offset + returns,
-	}
+	return f.stored.mark + offset + returns
 }
 
 // lineIndex finds a line and column quickly, however long the line is.

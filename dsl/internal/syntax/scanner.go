@@ -14,7 +14,7 @@ type scanner struct {
 	text           []byte
 	attributesOnly bool
 	progress
-	piece *outline
+	piece *sketch
 	stack []item // the items of the blocks that are open
 	depth int
 
@@ -36,6 +36,8 @@ type progress struct {
 	at    int
 	line  line
 	found []finding
+	// broken lists the attributes that had to be left out, for an editor.
+	broken []item
 
 	errors, tokens, items, pieces int
 	padding                       padding

@@ -1,0 +1,54 @@
+package outline
+
+// Kind is what a name stands for. For a block, it is the block's type.
+type Kind string
+
+// The kinds that need telling apart.
+const (
+	Variable Kind = "variable"
+	Local    Kind = "local"
+	Env      Kind = "env"
+	Import   Kind = "import"
+	Pipeline Kind = "pipeline"
+	Job      Kind = "job"
+	Param    Kind = "param"
+	Policy   Kind = "policy"
+	// Namespace is a name of the language's own, such as var or std.
+	Namespace Kind = "namespace"
+	// Field is an attribute of a block, or a key of a map.
+	Field    Kind = "field"
+	Function Kind = "function"
+)
+
+// Mention is a name in the text, and what it stands for there.
+type Mention struct {
+	Word
+	File *File
+	Kind Kind
+	// Targets are the declarations that it refers to. Most have one. A key of
+	// an env's vars, or a param named outside any pipeline, may have several.
+	Targets []*Node
+	// Declares is true for the name in the declaration itself.
+	Declares bool
+}
+
+// Member is a name that may be written at a cursor.
+type Member struct {
+	Name string
+	Kind Kind
+	// Value is its value as text, where that is known and cheap to tell.
+	Value string
+	// Declaration is nil for what no file declares.
+	Declaration *Node
+}
+
+// Value is what an expression gives in one instance of its block.
+type Value struct {
+	// Key is the for_each key, if there is one.
+	Key, Text string
+}
+
+// Signature documents a function of the language.
+type Signature struct {
+	Name, Text, Doc string
+}

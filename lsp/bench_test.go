@@ -1,0 +1,176 @@
+package lsp_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dpflow/dpflow/internal/outside"
+)
+
+// These drive the real program over standard input and output:
+//
+//	go test ./lsp -run '^$' -bench 'Keystroke|Start' -benchtime 200x
+//	go test ./lsp -run '^$' -bench Memory -benchtime 1x
+
+// writtenOut returns a pipeline of so many jobs, each typed out in full.
+func writtenOut(jobs int) string {
+	random := rand.New(rand.NewPCG(1, uint64(jobs)))
+	var text strings.Builder
+	text.WriteString(`env "dev" {
+  project = "acme-dev"
+  region  = "us-central1"
+}
+
+locals {
+  lake = "gs://acme-lake"
+}
+
+cluster "etl" {
+  extends = std.cluster.spot_etl
+  subnet  = "analytics"
+}
+
+pipeline "nightly" {
+  runs_on = cluster.etl
+  timeout = "3h"
+`)
+	for i := range jobs {
+		var after []string
+		for _, earlier := range random.Perm(i)[:min(i, 2)] {
+			after = append(after, fmt.Sprintf("job.step_%d", earlier))
+		}
+		fmt.Fprintf(&text, `
+  job "pyspark" "step_%d" {
+    after      = [%s]
+    main       = "${local.lake}/jobs/step_%[1]d.py"
+    args       = ["--table", "table_%[1]d", "--date", run.date]
+    properties = { "spark.sql.shuffle.partitions" = %[3]d }
+    labels     = { table = "table_%[1]d" }
+  }
+`, i, strings.Join(after, ", "), 100+random.IntN(900))
+	}
+	return text.String() + "}\n"
+}
+
+// launch starts the program and opens a file in it. stop ends it.
+func launch(b *testing.B, program, text string) (e *editor, pid int, stop func()) {
+	cmd := exec.Command(program, "lsp")
+	cmd.Stderr = failOnWrite{b}
+	in, _ := cmd.StdinPipe()
+	out, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	e = connect(b, pipes{out, in})
+	e.initialize(everything)
+	e.open("a.dpf", text)
+	if found := e.diagnostics("a.dpf"); len(found) > 0 {
+		b.Fatalf("the generated file has findings, such as %+v", found[0])
+	}
+	return e, cmd.Process.Pid, func() {
+		in.Close()
+		<-e.conn.Done()
+		if err := cmd.Wait(); err != nil {
+			b.Error(err)
+		}
+	}
+}
+
+// retype changes a letter in a job.
+func (e *editor) retype(job, turn int) {
+	text := e.texts["a.dpf"]
+	at := strings.Index(text, fmt.Sprintf("tep_%d.py", job)) - 1
+	e.edit("a.dpf", at, at+1, string(rune('a'+(int(text[at])-'a'+1+turn%25)%26)))
+}
+
+func reportP95(b *testing.B, name string, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(float64(times[len(times)*95/100].Microseconds())/1000, name+"-p95-ms")
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkKeystroke times each answer from the edit before it, so that the
+// request meets a file that is not yet parsed and a check that is under way.
+func BenchmarkKeystroke(b *testing.B) {
+	program := outside.Command(b)
+	for _, jobs := range []int{200, 1000} {
+		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
+			e, _, stop := launch(b, program, writtenOut(jobs))
+			defer stop()
+			times := map[string][]time.Duration{}
+			for turn := 0; b.Loop(); turn++ {
+				for _, what := range []string{"completion", "hover", "diagnostics"} {
+					job := 1 + turn*37%(jobs-1)
+					text := e.texts["a.dpf"]
+					block := strings.Index(text, fmt.Sprintf(`"step_%d" {`, job))
+					places := map[string][]string{"completion": {"job.", "local.", "{\n    ", "\"spark.sql."}, "hover": {"job.s", "local.l", "\n    mai", "/jo"}, "diagnostics": {""}}[what]
+					place := places[turn%len(places)]
+					params := e.at("a.dpf", block+strings.Index(text[block:], place)+len(place))
+					e.retype(job, turn)
+					var answer struct{ Items, Contents json.RawMessage }
+					if what == "diagnostics" {
+						e.diagnostics("a.dpf")
+					} else if e.call("textDocument/"+what, params, &answer); len(answer.Items)+len(answer.Contents) < 10 {
+						b.Fatalf("%s after %q is empty", what, place)
+					}
+					times[what] = append(times[what], time.Since(e.changed))
+					e.diagnostics("a.dpf")
+				}
+			}
+			for what := range times {
+				reportP95(b, what, times[what])
+			}
+		})
+	}
+}
+
+// BenchmarkStart times the first diagnostics of a 200-job file from the start of the program.
+func BenchmarkStart(b *testing.B) {
+	program, text := outside.Command(b), writtenOut(200)
+	var times []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		_, _, stop := launch(b, program, text)
+		times = append(times, time.Since(start))
+		stop()
+	}
+	reportP95(b, "first-diagnostics", times)
+}
+
+// BenchmarkMemory makes 10,000 edits to a 200-job file, each checked to its
+// end. It compares the most that is resident in the second thousand and the last.
+func BenchmarkMemory(b *testing.B) {
+	program := outside.Command(b)
+	for b.Loop() {
+		e, pid, stop := launch(b, program, writtenOut(200))
+		var most [10]float64
+		for turn := range 10_000 {
+			e.retype(turn%200, turn)
+			if e.diagnostics("a.dpf"); turn%20 == 0 {
+				e.call("textDocument/completion", e.at("a.dpf", strings.Index(e.texts["a.dpf"], "step_0]")), nil)
+				most[turn/1000] = max(most[turn/1000], megabytes(b, pid, "VmRSS:"))
+			}
+		}
+		b.ReportMetric(megabytes(b, pid, "VmHWM:"), "peak-MB")
+		b.ReportMetric(most[9], "resident-MB")
+		b.ReportMetric(most[9]-most[1], "growth-MB")
+		b.ReportMetric(0, "ns/op")
+		stop()
+	}
+}
+
+func megabytes(b *testing.B, pid int, field string) (size float64) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), field)
+	if _, failure := fmt.Sscan(rest, &size); failure != nil {
+		b.Fatalf("this needs Linux's /proc: %v, %v", err, failure)
+	}
+	return size / 1024
+}

@@ -1,0 +1,50 @@
+package feature
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/dpflow/dpflow/internal/analysis"
+	"github.com/dpflow/dpflow/internal/outline"
+)
+
+// holdsPath reports whether the string at the cursor names a local file.
+func holdsPath(c *outline.Cursor) bool {
+	switch outer := c.Frame(1); outer.Kind {
+	case outline.Whole:
+		return c.Block.Kind() == outline.Import && c.Attribute.Key.Text == "source"
+	case outline.Call:
+		return outer.Item == 0 && slices.Contains([]string{"file", "fileexists", "fileset", "templatefile", "upload"}, c.Block.File.Source(outer.Subject))
+	}
+	return false
+}
+
+func (c *completer) addPaths(quoted outline.Word) {
+	typed := c.typed(quoted.Span)
+	folder := typed[:strings.LastIndexByte(typed, '/')+1]
+	over := outline.Span{Start: quoted.Start + len(folder), End: quoted.End}
+	// Listing anything else, such as a named pipe, might wait for ever.
+	if info, err := c.Stat(c.Path(folder)); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := fs.ReadDir(c.Snapshot, c.Path(folder)) // what could be read is offered
+	var names []string
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case analysis.IsHidden(entry), c.Path(folder+name) == c.Document.Name:
+		case entry.IsDir():
+			names = append(names, name+"/")
+		case c.Frame(1).Kind == outline.Call || analysis.IsSource(name):
+			names = append(names, name)
+		}
+	}
+	c.addTexts(names, over, true, nil)
+	for i := range c.items {
+		if c.items[i].kind = protocol.CompletionItemKindFile; strings.HasSuffix(c.items[i].label, "/") {
+			c.items[i].kind = protocol.CompletionItemKindFolder
+		}
+	}
+}

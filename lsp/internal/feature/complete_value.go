@@ -1,0 +1,215 @@
+package feature
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"go.lsp.dev/protocol"
+
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/outline"
+	"github.com/dpflow/dpflow/internal/schema"
+)
+
+func (c *completer) inValue() {
+	s, frames := c.slotAt(c.Cursor)
+	frame := c.Frame(0)
+	switch {
+	case c.Receiver != outline.Span{}:
+		c.addMembers(c.Members(c.Cursor, c.Outline().Source(c.Receiver), c.chooser(c.Word.Span)))
+	case frame.Kind == outline.Text:
+		c.inString(s)
+	case c.AfterOperand:
+	case frame.Kind == outline.Object && frame.AtKey:
+		if message := c.inside(s, c.Block).message; message != nil && len(frames) == 1 {
+			c.addAPIFields(message, frame.Keys, false)
+		} else {
+			c.addKeys(s, frame, c.Word.Span, false)
+		}
+	case c.Block.Kind() == outline.Variable && c.Attribute.Key.Text == "type":
+		for name := range strings.FieldsSeq("string number bool list set map object tuple optional any") {
+			c.add(item{label: name, kind: protocol.CompletionItemKindKeyword})
+		}
+	default:
+		if !slices.ContainsFunc(frames, func(f outline.Frame) bool { return f.Kind != outline.List }) {
+			c.addWholeValues(s)
+		}
+		c.addMembers(c.Members(c.Cursor, "", c.chooser(c.Word.Span)))
+		for _, function := range c.Functions() {
+			it := item{label: function.Name, detail: function.Text, doc: function.Doc, kind: protocol.CompletionItemKindFunction}
+			if !strings.HasPrefix(c.restOfLine(), "(") {
+				it.snippet = function.Name + "($0)"
+			}
+			c.add(it)
+		}
+	}
+}
+
+func (c *completer) addMembers(members []outline.Member) {
+	for _, member := range members {
+		it := memberItem(member, c.Word.Span)
+		// A name that is no identifier can only be an index.
+		if dot := c.Word.Start - 1; !hclsyntax.ValidIdentifier(member.Name) && c.Outline().Text[dot] == '.' {
+			it.text, it.filter, it.over.Start = "["+quote(member.Name)+"]", "."+member.Name, dot
+		}
+		c.items = append(c.items, it)
+	}
+}
+
+func memberItem(member outline.Member, over outline.Span) item {
+	it := item{label: member.Name, detail: member.Value, over: over, kind: protocol.CompletionItemKindReference}
+	if declared := member.Declaration; declared != nil {
+		if it.doc = describe(declared); declared.IsBlock && it.detail == "" {
+			it.detail = declared.File.Source(declared.Header())
+		}
+	}
+	switch member.Kind {
+	case outline.Namespace, outline.Import:
+		it.kind = protocol.CompletionItemKindModule
+	case outline.Variable, outline.Local, outline.Param:
+		it.kind = protocol.CompletionItemKindVariable
+	case outline.Field:
+		it.kind = protocol.CompletionItemKindField
+	}
+	return it
+}
+
+// quote writes text as a string of the language.
+func quote(text string) string {
+	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(strconv.Quote(text))
+}
+
+// addWholeValues offers what could be all of a value, or an item of its list.
+func (c *completer) addWholeValues(s slot) {
+	if s.field != nil && s.field.Type == schema.Flag || s.api != nil && apiType(s.api) == "bool" {
+		c.add(item{label: "true", kind: protocol.CompletionItemKindKeyword})
+		c.add(item{label: "false", kind: protocol.CompletionItemKindKeyword})
+	}
+	c.addChoices(s, c.Word.Span, false)
+	var types []string
+	switch {
+	case s.field == nil:
+	case s.field.Type == schema.Compute:
+		types = []string{"cluster", "selector", "serverless"}
+	case s.field.Type == schema.Scaling:
+		types = []string{"autoscaling"}
+	case s.field.Type == schema.Jobs:
+		types = []string{"job"}
+	case s.field.Name == "extends":
+		types = []string{c.Block.Key.Text}
+	}
+	for _, blockType := range types {
+		c.addBlocks(blockType)
+	}
+}
+
+// addBlocks offers a whole reference to each block of a type that is in reach.
+func (c *completer) addBlocks(blockType string) {
+	holders := []string{blockType}
+	if c.Attribute.Key.Text != "after" {
+		for _, top := range c.Outline().Root.Children {
+			if top.Kind() == outline.Import {
+				holders = append(holders, top.Name().Text+"."+blockType)
+			}
+		}
+		holders = append(holders, "std."+blockType)
+	}
+	for _, holder := range holders {
+		choose := func(names []string) []string {
+			for i := range names {
+				names[i] = holder + "." + names[i]
+			}
+			names = c.narrow(names, c.Word.Span)
+			for i := range names {
+				names[i] = names[i][len(holder)+1:]
+			}
+			return names
+		}
+		for _, member := range c.Members(c.Cursor, holder, choose) {
+			if it := memberItem(member, c.Word.Span); c.fits(member) && hclsyntax.ValidIdentifier(member.Name) {
+				it.label = holder + "." + member.Name
+				c.items = append(c.items, it)
+			}
+		}
+	}
+}
+
+// fits leaves out the block that is being written, and jobs that run nowhere where a step is needed.
+func (c *completer) fits(member outline.Member) bool {
+	key, declared := c.Attribute.Key.Text, member.Declaration
+	return declared != nil && declared != c.Block && (key != "after" && key != "flow" || !declared.IsTop() || c.Block.Top().Kind() == outline.Job)
+}
+
+func (c *completer) inString(s slot) {
+	quoted, isPlain := c.Quoted()
+	switch outer := c.Frame(1); {
+	case c.Block.Kind() == outline.Pipeline && c.Attribute.Key.Text == "flow":
+		if line := c.typed(outline.Span{Start: max(c.Frame(0).Start, c.Outline().LineStart(c.Offset))}); !strings.Contains(line, "#") {
+			c.addMembers(slices.DeleteFunc(c.Members(c.Cursor, "job", c.chooser(c.Word.Span)), func(m outline.Member) bool { return !c.fits(m) }))
+		}
+	case !isPlain:
+	case holdsPath(c.Cursor):
+		c.addPaths(quoted)
+	case outer.Kind == outline.Index:
+		for _, member := range c.Members(c.Cursor, c.Outline().Source(outer.Subject), c.chooser(quoted.Span)) {
+			c.items = append(c.items, memberItem(member, quoted.Span))
+		}
+	case outer.Kind == outline.Object && outer.AtKey:
+		c.addKeys(s, outer, quoted.Span, true)
+	case outer.Kind != outline.Object && outer.Kind != outline.Call:
+		c.addChoices(s, quoted.Span, true)
+	}
+}
+
+// addTexts offers strings in place of a span, which may lie in quotes already.
+func (c *completer) addTexts(names []string, over outline.Span, inQuotes bool, explain func(string) (detail, doc string)) {
+	for _, name := range c.narrow(names, over) {
+		it := item{label: name, over: over, kind: protocol.CompletionItemKindValue}
+		if it.text = quote(name); inQuotes {
+			it.text = it.text[1 : len(it.text)-1]
+		}
+		if explain != nil {
+			it.detail, it.doc = explain(name)
+		}
+		c.items = append(c.items, it)
+	}
+}
+
+func (c *completer) addChoices(s slot, over outline.Span, inQuotes bool) {
+	if known := c.factsFor(s); known.names != nil {
+		c.addTexts(known.names(), over, inQuotes, known.explain)
+	} else {
+		c.addTexts(s.choices(), over, inQuotes, nil)
+	}
+}
+
+// addKeys offers the keys that a map does not have yet.
+func (c *completer) addKeys(s slot, object outline.Frame, over outline.Span, inQuotes bool) {
+	unset := func(names []string) []string {
+		return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(object.Keys, name) })
+	}
+	switch key := c.Attribute.Key.Text; {
+	case c.Block.Kind() == outline.Import && key == "inputs", c.Block.Kind() == outline.Env && key == "vars":
+		for _, member := range c.Inputs(c.Block, func(names []string) []string { return c.narrow(unset(names), over) }) {
+			c.items = append(c.items, memberItem(member, over))
+		}
+	case s.apiName() == "properties":
+		names := rules.SparkProperties()
+		if c.Block.Top().Kind() == "cluster" {
+			for i := range names {
+				names[i] = "spark:" + names[i]
+			}
+			var prefixes []string
+			for _, prefix := range catalog.PropertyPrefixes() {
+				prefixes = append(prefixes, prefix+":")
+			}
+			names = append(prefixes, names...)
+		} else if kind := kindOf(c.Block.Owner()); kind != nil && kind.Batch == "" {
+			return
+		}
+		c.addTexts(unset(names), over, inQuotes, nil)
+	}
+}

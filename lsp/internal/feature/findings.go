@@ -1,0 +1,69 @@
+package feature
+
+import (
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/outline"
+	"github.com/dpflow/dpflow/lsp/internal/workspace"
+	"github.com/dpflow/dpflow/model"
+)
+
+// Findings puts the findings of one finished check in the protocol's terms.
+type Findings struct {
+	client Client
+	check  *workspace.Check
+	root   string
+	made   map[string]*workspace.Document
+}
+
+// Findings returns the translator for the check of the document root.
+func (v View) Findings(check *workspace.Check, root string) Findings {
+	return Findings{v.Client, check, root, map[string]*workspace.Document{}}
+}
+
+// FileOf returns the file in which to show a finding of the document root. One
+// that has no line in any file of the user's goes at the top of root.
+func FileOf(d model.Diagnostic, root string) string {
+	if !isShown(d.Range) || strings.HasPrefix(d.Range.File, dsl.StdPrefix) {
+		return root
+	}
+	return d.Range.File
+}
+
+// isShown is false for a file that could not be read, and for the text of a setting.
+func isShown(at model.Range) bool {
+	return at.Start.Line > 0 && strings.Contains(at.File, "/")
+}
+
+func spanOf(at model.Range) outline.Span { return outline.Span{Start: at.Start.Byte, End: at.End.Byte} }
+
+func (f Findings) document(name string) *workspace.Document {
+	if f.made[name] == nil {
+		f.made[name] = f.check.Document(name)
+	}
+	return f.made[name]
+}
+
+// Diagnostic returns a finding as it is shown in the file that FileOf names.
+func (f Findings) Diagnostic(d model.Diagnostic) protocol.Diagnostic {
+	shown := protocol.Diagnostic{
+		Severity: protocol.DiagnosticSeverityError, Code: protocol.String(d.Rule),
+		Source: protocol.NewOptional("dpflow"), Message: protocol.String(d.Text()),
+	}
+	if d.Severity == model.Warning {
+		shown.Severity = protocol.DiagnosticSeverityWarning
+	}
+	if FileOf(d, f.root) == d.Range.File {
+		shown.Range = f.document(d.Range.File).Range(spanOf(d.Range))
+	}
+	for _, related := range d.Related {
+		if f.client.TextDocument.PublishDiagnostics.RelatedInformation && isShown(related.Range) {
+			at := f.document(related.Range.File).Location(spanOf(related.Range))
+			shown.RelatedInformation = append(shown.RelatedInformation, protocol.DiagnosticRelatedInformation{Location: at, Message: related.Message})
+		}
+	}
+	return shown
+}

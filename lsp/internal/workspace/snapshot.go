@@ -1,0 +1,157 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.lsp.dev/uri"
+
+	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/analysis"
+)
+
+// Settings are the user's, and mean what the command's flags do.
+type Settings struct {
+	Env     string            `json:"env"`
+	Project string            `json:"project"`
+	Region  string            `json:"region"`
+	Vars    map[string]string `json:"vars"`
+	// Policies are relative to the first folder.
+	Policies []string `json:"policies"`
+}
+
+// Snapshot is the workspace at one moment, and an fs.FS in which the open
+// documents hide the disk's files. Its maps and slices are never changed.
+type Snapshot struct {
+	// Documents holds those that are open, by name.
+	Documents map[string]*Document
+	Folders   []string
+	Settings  Settings
+	Cache     *dsl.Cache
+	Store     Store
+}
+
+// With returns the snapshot with a document open under a name, or closed if it is nil.
+func (s Snapshot) With(name string, d *Document) Snapshot {
+	documents := map[string]*Document{name: d}
+	maps.Copy(documents, s.Documents)
+	if documents[name] = d; d == nil {
+		delete(documents, name)
+	}
+	s.Documents = documents
+	return s
+}
+
+// Options returns how to load a file, which is as check does.
+func (s Snapshot) Options(ctx context.Context) analysis.Options {
+	policies := slices.Clone(s.Settings.Policies)
+	for i, name := range policies {
+		if policies[i] = filepath.ToSlash(name); !filepath.IsAbs(name) && len(s.Folders) > 0 {
+			policies[i] = path.Join(s.Folders[0], policies[i])
+		}
+	}
+	return analysis.Options{Options: dsl.Options{
+		Context: ctx, Env: s.Settings.Env, Project: s.Settings.Project, Region: s.Settings.Region, Vars: s.Settings.Vars,
+		Environ: os.Environ(), PolicyFiles: policies, Unconfined: true, Library: true, Cache: s.Cache,
+	}}
+}
+
+// Name returns the loader's name for the file at a URI.
+func (s Snapshot) Name(at uri.URI) string {
+	if canonical, err := uri.Parse(string(at)); err == nil {
+		at = canonical
+	}
+	if !at.IsFile() {
+		// A buffer with no file has a folder of its own, in which there is nothing.
+		return "<unsaved>/" + url.PathEscape(string(at)) + ".dpf"
+	}
+	name := filepath.ToSlash(filepath.Clean(at.FsPath()))
+	if part, isStd := s.Store.stdPart(name); isStd {
+		return dsl.StdPrefix + part
+	}
+	return name
+}
+
+// Document returns the open document of that name, or else one of the given text.
+func (s Snapshot) Document(name string, text []byte) *Document {
+	if open := s.Documents[name]; open != nil {
+		return open
+	}
+	if part, isStd := strings.CutPrefix(name, dsl.StdPrefix); isStd {
+		return NewDocument(name, s.Store.std(part, text), text, nil)
+	}
+	return NewDocument(name, uri.File(filepath.FromSlash(name)), text, nil)
+}
+
+// Read returns a file's document, open or not, or nil if it cannot be read.
+func (s Snapshot) Read(name string) *Document {
+	if open := s.Documents[name]; open != nil {
+		return open
+	}
+	text, failure := analysis.Read(name)
+	if failure != nil {
+		return nil
+	}
+	return s.Document(name, text)
+}
+
+// Sources lists, sorted, the .dpf files that are open or in the workspace's
+// folders, and those under the further folders given.
+func (s Snapshot) Sources(folders ...string) []string {
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(s.Documents)), func(name string) bool {
+		return analysis.IsAPIFile(name) || strings.HasPrefix(name, dsl.StdPrefix)
+	})
+	for _, folder := range slices.Concat(s.Folders, folders) {
+		_ = fs.WalkDir(analysis.Disk{}, folder, func(name string, entry fs.DirEntry, err error) error { // what cannot be read is passed over
+			switch {
+			case err != nil || name == folder:
+			case analysis.IsHidden(entry) && entry.IsDir():
+				return fs.SkipDir
+			case !analysis.IsHidden(entry) && !entry.IsDir() && analysis.IsSource(name):
+				names = append(names, name)
+			}
+			return nil
+		})
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Open implements fs.FS.
+func (s Snapshot) Open(name string) (fs.File, error) {
+	if d := s.Documents[name]; d != nil {
+		return buffer{bytes.NewReader(d.Text), name}, nil
+	}
+	return analysis.Disk{}.Open(name)
+}
+
+// Stat implements fs.StatFS.
+func (s Snapshot) Stat(name string) (fs.FileInfo, error) {
+	if d := s.Documents[name]; d != nil {
+		return buffer{bytes.NewReader(d.Text), name}, nil
+	}
+	return analysis.Disk{}.Stat(name)
+}
+
+// buffer is an open document as an fs.File and its fs.FileInfo.
+type buffer struct {
+	*bytes.Reader
+	name string
+}
+
+func (b buffer) Stat() (fs.FileInfo, error) { return b, nil }
+func (b buffer) Name() string               { return path.Base(b.name) }
+func (buffer) Close() error                 { return nil }
+func (buffer) Mode() fs.FileMode            { return 0o444 }
+func (buffer) ModTime() time.Time           { return time.Time{} }
+func (buffer) IsDir() bool                  { return false }
+func (buffer) Sys() any                     { return nil }
