@@ -26,15 +26,15 @@ func (s *server) notified(ctx context.Context, method string, data []byte) error
 	case s.phase != running:
 	case method == protocol.MethodInitialized:
 		if s.client.Workspace.DidChangeWatchedFiles.DynamicRegistration {
-			go s.watchFiles(jsonrpc2.DetachContext(ctx))
+			go s.watchFiles(ctx)
 		}
 		if s.client.Workspace.Configuration {
-			go s.pullSettings(jsonrpc2.DetachContext(ctx))
+			go s.pullSettings(ctx)
 		}
 	case method == protocol.MethodWorkspaceDidChangeConfiguration:
 		return act(data, func(params *protocol.DidChangeConfigurationParams) {
 			if !s.configure(params.Settings) && s.client.Workspace.Configuration {
-				go s.pullSettings(jsonrpc2.DetachContext(ctx))
+				go s.pullSettings(ctx)
 			}
 		})
 	case method == protocol.MethodTextDocumentDidOpen:
@@ -73,11 +73,15 @@ func (s *server) end() {
 }
 
 func (s *server) cancelRequest(params *protocol.CancelParams) {
-	switch id := params.ID.(type) {
+	var id jsonrpc2.ID
+	switch given := params.ID.(type) {
 	case protocol.Integer:
-		s.cancel(jsonrpc2.NewNumberID(int64(id)))
+		id = jsonrpc2.NewNumberID(int64(given))
 	case protocol.String:
-		s.cancel(jsonrpc2.NewStringID(string(id)))
+		id = jsonrpc2.NewStringID(string(given))
+	}
+	if cancel, found := s.pending.Load(id); found {
+		cancel.(context.CancelFunc)()
 	}
 }
 

@@ -42,8 +42,9 @@ const (
 // snapshot of its moment, and is then answered beside whatever follows it.
 type server struct {
 	Options
-	conn   jsonrpc2.Conn
-	cancel func(jsonrpc2.ID)
+	conn jsonrpc2.Conn
+	// pending holds the context.CancelFunc of each request that is under way, by its id.
+	pending sync.Map
 	// exit takes the outcome when the editor says to end.
 	exit chan error
 	// wake tells the publisher that a check has finished or gone.
@@ -73,9 +74,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer s.stopChecks()
-	var handler jsonrpc2.Handler
-	handler, s.cancel = jsonrpc2.CancelHandler(s.handle)
-	s.conn.Go(ctx, handler)
+	s.conn.Go(ctx, s.handle)
 	go s.publish(ctx)
 	select {
 	case err := <-s.exit:
@@ -105,12 +104,18 @@ func (s *server) handle(ctx context.Context, message *jsonrpc2.Request) (result 
 		}
 	}()
 	if !message.IsCall() {
-		return nil, s.notified(ctx, message.Method(), message.Params())
+		return nil, s.notified(jsonrpc2.DetachContext(ctx), message.Method(), message.Params())
 	}
 	return s.called(ctx, message)
 }
 
-func (s *server) called(ctx context.Context, message *jsonrpc2.Request) (any, error) {
+func (s *server) called(pooled context.Context, message *jsonrpc2.Request) (any, error) {
+	// The library reuses a request's context, and a child of it can then crash
+	// the program. Its own CancelHandler makes such children.
+	ctx, cancel := context.WithCancel(jsonrpc2.DetachContext(pooled))
+	defer cancel()
+	s.pending.Store(message.ID(), cancel)
+	defer s.pending.Delete(message.ID())
 	s.mu.Lock()
 	view, now := s.view(ctx), s.phase
 	s.mu.Unlock()
@@ -131,7 +136,7 @@ func (s *server) called(ctx context.Context, message *jsonrpc2.Request) (any, er
 	if answer == nil {
 		return jsonrpc2.MethodNotFoundHandler(ctx, message)
 	}
-	jsonrpc2.Async(ctx)
+	jsonrpc2.Async(pooled)
 	result, err := answer(view, message.Params())
 	switch _, hasCode := errors.AsType[*jsonrpc2.Error](err); {
 	case ctx.Err() != nil:

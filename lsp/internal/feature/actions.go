@@ -7,9 +7,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/dsl"
-	"github.com/dpflow/dpflow/internal/analysis"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/internal/report"
 	"github.com/dpflow/dpflow/model"
@@ -60,11 +58,12 @@ func (f *File) quickFixes(within outline.Span) []protocol.CodeAction {
 		if result == nil {
 			continue
 		}
+		allow := allower{f, result, map[string]bool{}}
 		for _, d := range result.Diagnostics {
 			if d.Range.File != f.Document.Name || !spanOf(d.Range).Meets(within) {
 				continue
 			}
-			for _, fix := range slices.Concat(d.Fixes, f.allowFixes(d, result)) {
+			for _, fix := range slices.Concat(d.Fixes, allow.fixes(d)) {
 				if id := (identity{d.Range, fix.Title}); !offered[id] && !slices.ContainsFunc(fix.Edits, isInStd) {
 					offered[id], actions = true, append(actions, f.quickFix(findings, d, fix))
 				}
@@ -89,55 +88,4 @@ func (f *File) quickFix(findings Findings, d model.Diagnostic, fix model.Fix) pr
 		action.IsPreferred = new(true)
 	}
 	return action
-}
-
-// allowFixes returns the edit that accepts a finding, if allow can.
-func (f *File) allowFixes(d model.Diagnostic, result *analysis.Result) []model.Fix {
-	isRule := slices.ContainsFunc(rules.All(), func(rule rules.Rule) bool { return rule.ID == d.Rule })
-	ofLoader := slices.ContainsFunc(result.File.Diagnostics, func(other model.Diagnostic) bool { return other.Rule == d.Rule })
-	if ofLoader || !isRule && d.Severity == model.Error {
-		return nil
-	}
-	// A value in a local is judged in the block that uses it.
-	for _, place := range slices.Concat([]model.Related{{Range: d.Range}}, d.Related) {
-		block := f.Outline().At(place.Range.Start.Byte).Owner()
-		if place.Range.File != f.Document.Name || f.shapeOf(block).slot("allow").field == nil {
-			continue
-		}
-		at, text := allowEdit(block, quote(d.Rule))
-		edit := model.Edit{Range: model.Range{File: f.Document.Name, Start: model.Pos{Byte: at.Start}, End: model.Pos{Byte: at.End}}, Text: text}
-		return []model.Fix{{Title: "Allow " + d.Rule + " in " + block.Key.Text + " " + quote(block.Name().Text), Edits: []model.Edit{edit}}}
-	}
-	return nil
-}
-
-// allowEdit adds an id to a block's allow, or else adds that as its first line.
-func allowEdit(block *outline.Node, id string) (at outline.Span, text string) {
-	file := block.File
-	if allow := block.Child("allow"); allow != nil {
-		value := strings.TrimSpace(file.Source(allow.Value))
-		rest, isList := strings.CutPrefix(value, "[")
-		switch inside := strings.TrimSpace(rest); {
-		case !isList || strings.HasPrefix(inside, "for ") || !strings.HasSuffix(inside, "]"):
-			return allow.Value, " concat(" + value + ", [" + id + "])"
-		case inside == "]":
-			return allow.Value, " [" + id + "]"
-		}
-		return allow.Value, " [" + id + ", " + rest
-	}
-	line := file.Source(outline.Span{Start: file.LineStart(block.Start), End: block.Start})
-	indent := "\n" + line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	text = indent + "  allow = [" + id + "]"
-	body := file.Source(block.Value)
-	if end := strings.IndexAny(body, "\r\n"); end >= 0 && (len(block.Children) == 0 || block.Children[0].Start > block.Value.Start+end) {
-		if len(block.Children) > 0 {
-			text += "\n"
-		}
-		return outline.Span{Start: block.Value.Start + end, End: block.Value.Start + end}, text
-	}
-	// A block on one line can hold only one attribute.
-	if inside := strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(body, "{"), "}")); inside != "" {
-		text += indent + "  " + inside
-	}
-	return block.Value, "{" + text + indent + "}"
 }
