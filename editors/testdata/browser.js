@@ -1,0 +1,72 @@
+// Edits sales.dpf in code-server as a user would.
+// Arguments: the server's address, the folder, Chromium, and the file for a screenshot.
+const { chromium } = require("playwright-core");
+
+const [address, folder, executablePath, screenshot] = process.argv.slice(2);
+
+async function edit(page) {
+  const keys = page.keyboard;
+  const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+  const errors = (count) => see(`[id="status.problems"][aria-label*="${count ? `Errors: ${count}` : "No Problems"}"]`);
+  const choose = async (typed, label) => {
+    await see(".quick-input-box input");
+    await keys.type(typed);
+    await page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  };
+  const command = async (title) => {
+    await keys.press("F1");
+    await choose(title, title);
+  };
+  const go = async (line, column) => {
+    await keys.press("Control+g");
+    await choose(`${line}:${column}`, `line ${line}`);
+  };
+
+  const payload = JSON.stringify([["openFile", `vscode-remote://${folder}/sales.dpf`]]);
+  await page.goto(`${address}/?${new URLSearchParams({ folder, payload })}`);
+  await errors(1);
+  await keys.press("Control+b");
+  await see(".view-line", /USD.an.hour/);
+  await see(".view-line", /partitions/);
+
+  await go(6, 22);
+  await keys.press("Backspace");
+  await keys.type("4");
+  await errors(0);
+
+  await command("dpflow: Preview Compiled YAML");
+  await see(".view-line", /acme-dev/);
+  await page.locator(".statusbar-item", { hasText: "env: default" }).click();
+  await choose("prod", "prod");
+  await see(".view-line", /acme-prod/);
+  await command("View: Close Editors in Other Groups");
+
+  await command("dpflow: Preview Graph");
+  const graph = page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("img");
+  await graph.waitFor();
+  await graph.evaluate((image) => image.decode());
+
+  await go(4, 100);
+  await keys.type('\nmaster { machine = "n2-highmem-', { delay: 60 });
+  await see(".suggest-widget .monaco-list-row", /16 GB, .* USD an hour/);
+  await page.waitForTimeout(1500); // for the rest of the window to settle
+  await page.screenshot({ path: screenshot });
+  await keys.press("Enter");
+  await see(".view-line", /"n2-highmem-2"/);
+  await errors(0);
+}
+
+(async () => {
+  const args = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  const browser = await chromium.launch({ executablePath, args });
+  const page = await browser.newPage({ viewport: { width: 1200, height: 660 } });
+  page.setDefaultTimeout(90000);
+  try {
+    await edit(page);
+  } catch (error) {
+    await page.screenshot({ path: screenshot });
+    throw error;
+  } finally {
+    await browser.close();
+  }
+})();
