@@ -19,18 +19,20 @@ type Inspector struct {
 	*loader
 	envs      []string
 	pipelines map[*declaration]*pipeline
+	// params remembers what paramsAt found in a pipeline or file.
+	params map[*outline.Node]map[string][]*outline.Node
 }
 
 // Inspect reads a file and what it imports. Where Load would find no env to
 // use, it takes the first. A file that cannot be read counts as empty.
 func Inspect(fsys fs.FS, name string, opts Options) *Inspector {
-	in := &Inspector{loader: newLoader(fsys, opts), pipelines: map[*declaration]*pipeline{}}
+	in := &Inspector{loader: newLoader(fsys, opts), pipelines: map[*declaration]*pipeline{}, params: map[*outline.Node]map[string][]*outline.Node{}}
 	if !in.loadRoot(name) {
 		in.loadRoot("")
 	}
 	in.root.loadImports(nil)
 	if in.envs, _ = in.chooseEnv(); !in.env.chosen {
-		in.Options.Env = in.envs[0]
+		in.Env = in.envs[0]
 		in.chooseEnv()
 	}
 	in.readGiven()

@@ -3,7 +3,6 @@ package dsl
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/dpflow/dpflow/dsl/internal/eval"
 	"github.com/dpflow/dpflow/internal/flow"
 	"github.com/dpflow/dpflow/internal/outline"
-	"github.com/dpflow/dpflow/model"
 )
 
 // Mentions returns the names in the blocks and attributes that meet a span of
@@ -46,40 +44,6 @@ func (in *Inspector) MentionsOf(name string) []outline.Mention {
 	return slices.DeleteFunc(r.found, func(m outline.Mention) bool { return m.Text != name || len(m.Targets) == 0 })
 }
 
-// Unread returns the place of a syntax error that may hide a use of a name that
-// the file declaredIn declares, or the zero Range.
-func (in *Inspector) Unread(name, declaredIn string) model.Range {
-	if in.texts[declaredIn] == nil {
-		return model.Range{}
-	}
-	for _, m := range in.modules {
-		if at, found := m.ErrorNear(name); found {
-			return at
-		}
-	}
-	return model.Range{}
-}
-
-// CheckName says why a declaration cannot take a new name.
-func (in *Inspector) CheckName(target *outline.Node, name string) error {
-	if !hclsyntax.ValidIdentifier(name) {
-		return fmt.Errorf("%q is not a name: start with a letter, and go on with letters, digits, _ and -", name)
-	}
-	if target.Kind() == outline.Import && slices.Contains(rootNames, name) {
-		return fmt.Errorf("the name %q is the language's own", name)
-	}
-	if names := flow.Names(name); target.Kind() == outline.Job && (len(names) != 1 || names[0].Text != name) {
-		return fmt.Errorf("a flow could not name the job %q", name)
-	}
-	for n := range target.File.Root.All() {
-		apart := n.Top() != target.Top() && n.Top().Kind() == outline.Pipeline && target.Top().Kind() == outline.Pipeline && !n.IsTop()
-		if n != target && n.Name().Text == name && n.Kind() == target.Kind() && !apart {
-			return fmt.Errorf("there is already a %s %q", n.Kind(), name)
-		}
-	}
-	return nil
-}
-
 // mentionReader collects the mentions in the nodes of one module.
 type mentionReader struct {
 	*Inspector
@@ -96,6 +60,10 @@ func (r *mentionReader) add(name string, at outline.Span, otherwise outline.Kind
 	}
 }
 
+func (r *mentionReader) declare(n *outline.Node) {
+	r.found = append(r.found, outline.Mention{Word: n.Name(), File: n.File, Kind: n.Kind(), Targets: []*outline.Node{n}, Declares: true})
+}
+
 // nameIn returns the span of a name in a range that may also hold a dot, brackets or quotes.
 func (r *mentionReader) nameIn(at hcl.Range, name string) outline.Span {
 	if i := bytes.Index(at.SliceBytes(r.m.Text), []byte(name)); i >= 0 {
@@ -107,8 +75,7 @@ func (r *mentionReader) nameIn(at hcl.Range, name string) outline.Span {
 
 func (r *mentionReader) read(n *outline.Node) {
 	if n.Kind() != "" {
-		r.add(n.Name().Text, n.Name().Span, "", []*outline.Node{n})
-		r.found[len(r.found)-1].Declares = true
+		r.declare(n)
 	}
 	value := r.m.ValueOf(n)
 	if value == nil {
@@ -121,8 +88,11 @@ func (r *mentionReader) read(n *outline.Node) {
 		}
 	}
 	_ = hclsyntax.VisitAll(value, func(node hclsyntax.Node) hcl.Diagnostics { // the visitor finds no faults
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			r.add(call.Name, r.m.Span(call.NameRange), outline.Function, nil)
+		switch x := node.(type) {
+		case *hclsyntax.FunctionCallExpr:
+			r.add(x.Name, r.m.Span(x.NameRange), outline.Function, nil)
+		case *hclsyntax.ForExpr:
+			r.readLoop(x, n)
 		}
 		return nil
 	})
@@ -155,6 +125,29 @@ func (r *mentionReader) readReference(reference hcl.Traversal, holder eval.Objec
 			holder = memberObject(holder, name)
 		} else {
 			holder = nil
+		}
+	}
+}
+
+// readLoop finds the names that a for clause binds, and their uses.
+func (r *mentionReader) readLoop(loop *hclsyntax.ForExpr, attribute *outline.Node) {
+	start := loop.SrcRange.Start
+	tokens, _ := hclsyntax.LexExpression(r.m.Text[start.Byte:loop.CollExpr.Range().Start.Byte], "", start) // it has been parsed
+	tokens = slices.DeleteFunc(tokens, func(token hclsyntax.Token) bool { return token.Type != hclsyntax.TokenIdent })
+	// The first is for, and the last is in.
+	for i := 1; i < len(tokens)-1; i++ {
+		name := outline.Word{Text: string(tokens[i].Bytes), Span: r.m.Span(tokens[i].Range)}
+		bound := &outline.Node{Span: name.Span, Key: name, File: attribute.File, Parent: attribute}
+		r.declare(bound)
+		for _, part := range []hclsyntax.Expression{loop.KeyExpr, loop.ValExpr, loop.CondExpr} {
+			if part == nil {
+				continue
+			}
+			for _, reference := range part.Variables() {
+				if reference.RootName() == name.Text {
+					r.add(name.Text, r.m.Span(reference[0].SourceRange()), "", []*outline.Node{bound})
+				}
+			}
 		}
 	}
 }

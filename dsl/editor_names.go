@@ -44,26 +44,28 @@ func (in *Inspector) declaredIn(holder eval.Object, name string, at *outline.Nod
 		}
 		return in.declaredIn(holder.namespace("job"), name, at)
 	case paramNames:
-		return slices.DeleteFunc(in.paramsAt(at), func(param *outline.Node) bool { return param.Name().Text != name })
+		return in.paramsAt(at)[name]
 	}
 	return nil
 }
 
-// paramsAt returns the params of the pipeline that holds n. A value outside any
-// may end up in each pipeline of the file.
-func (in *Inspector) paramsAt(n *outline.Node) (params []*outline.Node) {
-	pipelines := in.Outline().Root.Children
+// paramsAt returns, by name, the params of the pipeline that holds n. A value
+// outside any may end up in each pipeline of the file.
+func (in *Inspector) paramsAt(n *outline.Node) map[string][]*outline.Node {
+	holder := in.Outline().Root
 	if n.Top().Kind() == outline.Pipeline {
-		pipelines = []*outline.Node{n.Top()}
+		holder = n.Top()
 	}
-	for _, pipeline := range pipelines {
-		for _, child := range pipeline.Children {
-			if child.Key.Text == "param" && child.Kind() == outline.Param {
-				params = append(params, child)
+	if in.params[holder] == nil {
+		params := map[string][]*outline.Node{}
+		for inside := range holder.All() {
+			if inside.Kind() == outline.Param {
+				params[inside.Name().Text] = append(params[inside.Name().Text], inside)
 			}
 		}
+		in.params[holder] = params
 	}
-	return params
+	return in.params[holder]
 }
 
 // everywhere returns the top-level blocks of a type and name in all loaded files.
@@ -144,8 +146,8 @@ func (in *Inspector) members(holder eval.Object, at *outline.Node, choose func(n
 		names[name] = true
 	}
 	if holder == (paramNames{}) {
-		for _, param := range in.paramsAt(at) {
-			names[param.Name().Text] = true
+		for name := range in.paramsAt(at) {
+			names[name] = true
 		}
 	}
 	for _, name := range choose(slices.Sorted(maps.Keys(names))) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -114,7 +115,7 @@ func (s *server) update(document *workspace.Document) {
 	// The loader reads std from the program, whatever happens to its copy.
 	if !strings.HasPrefix(document.Name, dsl.StdPrefix) {
 		s.snapshot = s.snapshot.With(document.Name, document)
-		s.refreshUsers(document.Name)
+		s.refresh(document.Name, (*workspace.Check).Uses)
 		s.startCheck(document.Name)
 	}
 }
@@ -133,7 +134,7 @@ func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
 		delete(s.checks, name)
 		s.snapshot = s.snapshot.With(name, nil)
 		s.snapshot.Cache.Forget(name)
-		s.refreshUsers(name)
+		s.refresh(name, (*workspace.Check).Uses)
 		s.wakePublisher()
 	}
 }
@@ -141,7 +142,7 @@ func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
 func (s *server) didChangeFiles(params *protocol.DidChangeWatchedFilesParams) {
 	for _, change := range params.Changes {
 		if name := s.snapshot.Name(change.URI); s.snapshot.Documents[name] == nil {
-			s.refreshUsers(name)
+			s.refresh(name, (*workspace.Check).HasRead)
 		}
 	}
 }
@@ -157,10 +158,10 @@ func (s *server) didChangeFolders(params *protocol.DidChangeWorkspaceFoldersPara
 	s.snapshot.Folders = folders
 }
 
-// refreshUsers checks again the other documents that a changed file could affect.
-func (s *server) refreshUsers(changed string) {
+// refresh checks again the other documents that a changed file affects.
+func (s *server) refresh(changed string, affects func(*workspace.Check, string) bool) {
 	for name, check := range s.checks {
-		if name != changed && check.Uses(changed) {
+		if name != changed && affects(check, changed) {
 			s.startCheck(name)
 			s.hintsStale = true
 		}
@@ -168,7 +169,17 @@ func (s *server) refreshUsers(changed string) {
 }
 
 func (s *server) startCheck(name string) {
-	s.checks[name] = s.snapshot.StartCheck(name, s.checks[name], s.wakePublisher)
+	s.checks[name] = s.snapshot.StartCheck(name, s.checks[name], s.giveWay, s.wakePublisher)
+}
+
+// giveWay holds a check back for a moment, so that a request that comes with
+// the edit has the processors first. The user is waiting for that one.
+func (s *server) giveWay() {
+	for range 10 {
+		if time.Sleep(time.Millisecond); s.urgent.Load() == 0 {
+			return
+		}
+	}
 }
 
 func (s *server) stopChecks() {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -45,6 +46,8 @@ type server struct {
 	conn jsonrpc2.Conn
 	// pending holds the context.CancelFunc of each request that is under way, by its id.
 	pending sync.Map
+	// urgent counts those of them that the user is waiting for while typing.
+	urgent atomic.Int32
 	// exit takes the outcome when the editor says to end.
 	exit chan error
 	// wake tells the publisher that a check has finished or gone.
@@ -135,6 +138,11 @@ func (s *server) called(pooled context.Context, message *jsonrpc2.Request) (any,
 	answer := s.route(message.Method())
 	if answer == nil {
 		return jsonrpc2.MethodNotFoundHandler(ctx, message)
+	}
+	switch message.Method() {
+	case protocol.MethodTextDocumentCompletion, protocol.MethodTextDocumentSignatureHelp, protocol.MethodTextDocumentHover:
+		s.urgent.Add(1)
+		defer s.urgent.Add(-1)
 	}
 	jsonrpc2.Async(pooled)
 	result, err := answer(view, message.Params())

@@ -109,11 +109,11 @@ func FuzzEdits(f *testing.F) {
 		}
 		params := e.at("a.dpf", 0)
 		params["range"], params["newName"] = at, "renamed"
-		for _, method := range strings.Fields("documentSymbol formatting foldingRange semanticTokens/full semanticTokens/range inlayHint codeAction") {
+		for method := range strings.FieldsSeq("documentSymbol formatting foldingRange semanticTokens/full semanticTokens/range inlayHint codeAction") {
 			e.call("textDocument/"+method, params, nil)
 		}
 		for _, params["position"] = range []position{at.Start, at.End, {at.Start.Line, at.Start.Character + len(inserted)}} {
-			for _, method := range strings.Fields("completion signatureHelp hover definition references documentHighlight") {
+			for method := range strings.FieldsSeq("completion signatureHelp hover definition references documentHighlight") {
 				e.call("textDocument/"+method, params, nil)
 			}
 			_ = e.try("textDocument/rename", params, nil) // it may refuse, and a fault is logged

@@ -16,7 +16,7 @@ func newLSP(*shared) *cobra.Command {
 		Use:   "lsp",
 		Short: "Run the language server for an editor",
 		Long: `Speaks the Language Server Protocol on standard input and output. An editor
-starts it. The env is one of the editor's settings: see docs/editors.md.`,
+starts it. The env is one of the editor's settings.`,
 		Example: "  dpflow lsp",
 		Args:    cobra.NoArgs,
 	}

@@ -13,6 +13,9 @@ const (
 	Job      Kind = "job"
 	Param    Kind = "param"
 	Policy   Kind = "policy"
+	// Bound is a name that a for clause binds. Its node is in no list of
+	// children, and has the attribute as its parent.
+	Bound Kind = "loop variable"
 	// Namespace is a name of the language's own, such as var or std.
 	Namespace Kind = "namespace"
 	// Field is an attribute of a block, or a key of a map.

@@ -149,6 +149,8 @@ func (n *Node) Kind() Kind {
 	inPipeline := func(n *Node) bool { return n.Parent.IsTop() && n.Parent.Key.Text == string(Pipeline) }
 	switch key := Kind(n.Key.Text); {
 	case n.Parent == nil:
+	case !n.Parent.IsBlock:
+		return Bound
 	case !n.IsBlock && n.Parent.Key.Text == "locals" && (n.Parent.IsTop() || inPipeline(n.Parent)):
 		return Local
 	case len(n.Labels) > 0 && (n.IsTop() || inPipeline(n) && (key == Job || key == Param)):

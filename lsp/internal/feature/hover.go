@@ -32,7 +32,7 @@ func (f *File) explain(c *outline.Cursor) (at outline.Span, paragraphs []string)
 	n := f.Outline().At(c.Offset)
 	switch mention, isName := f.mentionAt(c.Offset); {
 	case c.InComment:
-	case isName && len(mention.Targets) > 0:
+	case isName && len(mention.Targets) > 0 && mention.Kind != outline.Bound:
 		return mention.Span, f.explainDeclaration(mention.Targets[0], c, mention)
 	case isName && mention.Kind == outline.Function:
 		function, _ := f.function(mention.Text)

@@ -84,7 +84,7 @@ func tokenOf(kind outline.Kind) uint32 {
 	switch kind {
 	case outline.Namespace, outline.Import:
 		return tokenNamespace
-	case outline.Variable, outline.Local:
+	case outline.Variable, outline.Local, outline.Bound:
 		return tokenVariable
 	case outline.Param:
 		return tokenParameter

@@ -25,9 +25,9 @@ type Check struct {
 	findings model.Diagnostics
 }
 
-// StartCheck analyses a document in the background, and then calls finished.
-// It first ends the check that it replaces, which may be nil.
-func (s Snapshot) StartCheck(name string, replaced *Check, finished func()) *Check {
+// StartCheck analyses a document in the background, between calls of before and
+// finished. It first ends the check that it replaces, which may be nil.
+func (s Snapshot) StartCheck(name string, replaced *Check, before, finished func()) *Check {
 	ctx, cancel := context.WithCancel(context.Background())
 	c, turn := &Check{Cancel: cancel, snapshot: s, done: make(chan struct{})}, make(chan struct{})
 	if replaced != nil {
@@ -38,6 +38,9 @@ func (s Snapshot) StartCheck(name string, replaced *Check, finished func()) *Che
 	}
 	go func() {
 		if <-turn; ctx.Err() == nil {
+			before()
+		}
+		if ctx.Err() == nil {
 			c.run(ctx, name)
 		}
 		close(c.done)
@@ -91,11 +94,11 @@ func (c *Check) Document(name string) *Document {
 	return c.snapshot.Document(name, c.result.Source(name))
 }
 
-// Uses reports whether a change to a file could change the result.
-func (c *Check) Uses(name string) bool {
-	if !c.Finished() {
-		return true
-	}
+// Uses reports whether an edit to a file could change the result.
+func (c *Check) Uses(name string) bool { return !c.Finished() || c.HasRead(name) }
+
+// HasRead reports whether the check has looked for a file, or in a folder that holds it.
+func (c *Check) HasRead(name string) bool {
 	for previous := ""; name != previous; previous, name = name, path.Dir(name) {
 		if _, used := c.used.Load(name); used {
 			return true
