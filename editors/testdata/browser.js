@@ -60,7 +60,7 @@ async function edit(page) {
   const args = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
   const browser = await chromium.launch({ executablePath, args });
   const page = await browser.newPage({ viewport: { width: 1200, height: 660 } });
-  page.setDefaultTimeout(90000);
+  page.setDefaultTimeout(45000);
   try {
     await edit(page);
   } catch (error) {
