@@ -107,7 +107,7 @@ func (in *Inspector) Merged(block *outline.Node) (text string, unit model.Unit) 
 	}
 	var p printer
 	p.top(built)
-	return string(p.bytes()), unit
+	return string(p.Bytes()), unit
 }
 
 // firstInstance builds a job, and the pipeline that would run it alone.
