@@ -4,6 +4,7 @@ package apidiff
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/proto"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/secret"
 )
 
 // Change is one difference.
@@ -19,7 +21,7 @@ type Change struct {
 	// parameters by name: jobs['load'].sparkJob.args[0].
 	Path string
 	// Old and New are the values on one line, text in quotes. Each is empty on
-	// the side where there is no value.
+	// the side where there is no value. A secret is written as (secret).
 	Old, New string
 	// Reordered marks the one change of a list whose named items have moved.
 	// Old and New are then the first two that are in each other's place.
@@ -38,6 +40,7 @@ func Changes(old, fresh proto.Message) []Change {
 		fresh = old.ProtoReflect().Type().Zero().Interface()
 	}
 	d := differ{options: cmp.Options{protocmp.Transform(), protocmp.IgnoreUnknown()}}
+	d.secrets = sync.OnceValue(func() [2]map[string]bool { return [2]map[string]bool{secret.In(old), secret.In(fresh)} })
 	d.message(nil, old.ProtoReflect(), fresh.ProtoReflect())
 	return d.changes
 }
@@ -47,6 +50,8 @@ func Changes(old, fresh proto.Message) []Change {
 // job before comparing any, and lines lists up differently from run to run.
 type differ struct {
 	options cmp.Options
+	// secrets are the texts of each side that are shown on neither.
+	secrets func() [2]map[string]bool
 	changes []Change
 }
 
@@ -82,7 +87,7 @@ func (d *differ) message(path apipath.Path, old, fresh protoreflect.Message) {
 		d.message(at, old.Get(fd).Message(), fresh.Get(fd).Message())
 		// An empty message came or went.
 		if len(d.changes) == before && old.Has(fd) != fresh.Has(fd) {
-			d.add(at, showField(old, fd), showField(fresh, fd))
+			d.add(at, d.showField(old, fd), d.showField(fresh, fd))
 		}
 	}
 }
@@ -102,7 +107,7 @@ func (d *differ) leaves(path apipath.Path, old, fresh protoreflect.Message) {
 		if fd.IsMap() {
 			d.entries(at, fd.MapValue(), old.Get(fd).Map(), fresh.Get(fd).Map())
 		} else {
-			d.add(at, showField(old, fd), showField(fresh, fd))
+			d.add(at, d.showField(old, fd), d.showField(fresh, fd))
 		}
 	}
 }
@@ -111,7 +116,7 @@ func (d *differ) leaves(path apipath.Path, old, fresh protoreflect.Message) {
 func (d *differ) entries(path apipath.Path, fd protoreflect.FieldDescriptor, old, fresh protoreflect.Map) {
 	for _, key := range sortedKeys(old, fresh) {
 		if a, b := old.Get(key), fresh.Get(key); !a.Equal(b) {
-			d.add(path.Key(key.String()), show(fd, a), show(fd, b))
+			d.add(path.Key(key.String()), d.show(fd, a), d.show(fd, b))
 		}
 	}
 }

@@ -42,6 +42,27 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestSecretsAreNeverShown(t *testing.T) {
+	job := func(fields string) proto.Message { return template(t, "jobs: [{stepId: a, sparkJob: {"+fields+"}}]") }
+	for _, c := range []struct {
+		old, fresh proto.Message
+		want       string
+	}{
+		{job("args: [--password, horse1]"), job("args: [--password, horse2]"), "~ jobs['a'].sparkJob.args[1]: (secret) -> (secret)"},
+		{job("args: [--password, horse1]"), job("args: [horse1, x]"), `~ jobs['a'].sparkJob.args[0]: "--password" -> (secret)|~ jobs['a'].sparkJob.args[1]: (secret) -> "x"`},
+		{job("properties: {db.password: horse1}"), job(""), "- jobs['a'].sparkJob.properties['db.password']: (secret)"},
+		{nil, job("args: ['db://me:horse1@host', x]"), `+ jobs['a']: {stepId: "a", sparkJob: {args: [(secret), "x"]}}`},
+	} {
+		changes := Changes(c.old, c.fresh)
+		if got := Render(changes, ""); got != strings.ReplaceAll(c.want, "|", "\n")+"\n" || strings.Contains(fmt.Sprintf("%#v", changes), "horse") {
+			t.Errorf("got %#v, want %s", changes, c.want)
+		}
+	}
+	if got := (Change{Path: "params['db_password'].default", Old: `"horse1"`, New: `""`}).String(); got != `~ params['db_password'].default: (secret) -> ""` {
+		t.Error(got)
+	}
+}
+
 func TestLongValuesShowWhereTheyDiffer(t *testing.T) {
 	same := strings.Repeat("é", 1000)
 	if got := (Change{Path: "q", Old: same + "1" + same, New: same + "2" + same}).String(); len(got) > 450 || !strings.Contains(got, "é1é") || !strings.Contains(got, "é2é") {

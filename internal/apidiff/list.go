@@ -38,7 +38,7 @@ func (d *differ) item(path apipath.Path, fd protoreflect.FieldDescriptor, old, f
 	if fd.Message() != nil && old.IsValid() && fresh.IsValid() {
 		d.message(path, old.Message(), fresh.Message())
 	} else {
-		d.add(path, show(fd, old), show(fd, fresh))
+		d.add(path, d.show(fd, old), d.show(fd, fresh))
 	}
 }
 

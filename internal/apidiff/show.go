@@ -9,6 +9,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/dpflow/dpflow/internal/secret"
 )
 
 // longestShown is the most bytes of a value that String prints, and context
@@ -18,9 +20,13 @@ const (
 	context      = 40
 )
 
+// mask stands for a secret.
+const mask = "(secret)"
+
 // String returns the change on one line, after + for a value that is added, -
 // for one that is removed, or ~. Long values are cut around where they differ.
 func (c Change) String() string {
+	c.Old, c.New = c.masked(c.Old), c.masked(c.New)
 	switch {
 	case c.Reordered:
 		return fmt.Sprintf("~ %s: %s now comes before %s", c.Path, c.New, c.Old)
@@ -37,6 +43,24 @@ func (c Change) String() string {
 		from = max(from-context, 0)
 	}
 	return fmt.Sprintf("~ %s: %s -> %s", c.Path, excerpt(c.Old, from), excerpt(c.New, from))
+}
+
+// masked hides a value that is a secret by itself, or by the last key in its
+// path. That covers the changes of documents that are not API objects.
+func (c Change) masked(value string) string {
+	text, err := strconv.Unquote(value)
+	if err != nil {
+		return value
+	}
+	name := ""
+	// A list's items and a job's fields are not named by the key above them.
+	if before, ok := strings.CutSuffix(strings.TrimSuffix(c.Path, ".default"), "']"); ok {
+		name = before[strings.LastIndex(before, "'")+1:]
+	}
+	if secret.Is(name, text) {
+		return mask
+	}
+	return value
 }
 
 // Render returns the changes one to a line, each after indent.
@@ -70,7 +94,7 @@ func isTime(md protoreflect.MessageDescriptor) bool {
 	return md.FullName() == "google.protobuf.Duration" || md.FullName() == "google.protobuf.Timestamp"
 }
 
-func showField(m protoreflect.Message, fd protoreflect.FieldDescriptor) string {
+func (d *differ) showField(m protoreflect.Message, fd protoreflect.FieldDescriptor) string {
 	if !m.Has(fd) {
 		return ""
 	}
@@ -78,25 +102,28 @@ func showField(m protoreflect.Message, fd protoreflect.FieldDescriptor) string {
 	switch value := m.Get(fd); {
 	case fd.IsList():
 		for i := range value.List().Len() {
-			parts = append(parts, show(fd, value.List().Get(i)))
+			parts = append(parts, d.show(fd, value.List().Get(i)))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case fd.IsMap():
 		for _, key := range sortedKeys(value.Map()) {
-			parts = append(parts, strconv.Quote(key.String())+": "+show(fd.MapValue(), value.Map().Get(key)))
+			parts = append(parts, strconv.Quote(key.String())+": "+d.show(fd.MapValue(), value.Map().Get(key)))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	default:
-		return show(fd, value)
+		return d.show(fd, value)
 	}
 }
 
 // show spells one value, which is not a list or a map.
-func show(fd protoreflect.FieldDescriptor, value protoreflect.Value) string {
+func (d *differ) show(fd protoreflect.FieldDescriptor, value protoreflect.Value) string {
 	switch {
 	case !value.IsValid():
 		return ""
 	case fd.Kind() == protoreflect.StringKind:
+		if secrets := d.secrets(); secrets[0][value.String()] || secrets[1][value.String()] {
+			return mask
+		}
 		return strconv.Quote(value.String())
 	case fd.Enum() != nil && fd.Enum().Values().ByNumber(value.Enum()) != nil:
 		return string(fd.Enum().Values().ByNumber(value.Enum()).Name())
@@ -109,7 +136,7 @@ func show(fd protoreflect.FieldDescriptor, value protoreflect.Value) string {
 	}
 	var parts []string
 	for fields, i := fd.Message().Fields(), 0; i < fields.Len(); i++ {
-		if text := showField(value.Message(), fields.Get(i)); text != "" {
+		if text := d.showField(value.Message(), fields.Get(i)); text != "" {
 			parts = append(parts, fields.Get(i).JSONName()+": "+text)
 		}
 	}
