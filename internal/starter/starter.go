@@ -25,25 +25,37 @@ import (
 //go:embed files
 var embedded embed.FS
 
-// Write makes the project in dir, and returns its files' names, sorted. If
-// anything is in the way of one of them, it writes none.
-func Write(ctx context.Context, dir string) ([]string, error) {
+// optional are the files that the project works without. A repository often has
+// its own.
+func optional() []string {
+	return []string{"README.md", ".gitattributes", ".dpflow/.gitignore", ".github/workflows/dpflow.yml"}
+}
+
+// Write makes the project in dir. It returns the names, sorted, of the files
+// that it wrote, and of the optional ones that exist and are kept as they are.
+// If anything is in the way of another, it writes none.
+func Write(ctx context.Context, dir string) (written, kept []string, err error) {
 	files, err := project(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("preparing the starter: %w", err)
+		return nil, nil, fmt.Errorf("preparing the starter: %w", err)
 	}
-	names := slices.Sorted(maps.Keys(files))
 	var taken []string
-	for _, name := range names {
-		if obstacle := inTheWay(dir, name); obstacle != "" && !slices.Contains(taken, obstacle) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		switch obstacle := inTheWay(dir, name); {
+		case obstacle == "":
+			written = append(written, name)
+		case obstacle == filepath.Join(dir, name) && slices.Contains(optional(), name):
+			kept = append(kept, name)
+			delete(files, name)
+		case !slices.Contains(taken, obstacle):
 			taken = append(taken, obstacle)
 		}
 	}
 	if len(taken) > 0 {
-		return nil, fmt.Errorf("nothing was written, because init never overwrites, and these exist:\n  %s\n"+
+		return nil, nil, fmt.Errorf("nothing was written, because init never overwrites, and these exist:\n  %s\n"+
 			"Move them, or name a new folder, as in: dpflow init sales", strings.Join(taken, "\n  "))
 	}
-	return names, output.Replace(dir, files, nil)
+	return written, kept, output.Replace(dir, files, nil)
 }
 
 // inTheWay returns whatever is at name, a broken link included, or else

@@ -1,4 +1,6 @@
-# Checks each pull request. README.md lists the variables that this needs.
+# Checks each pull request. It needs the variable DPFLOW_REPOSITORY, the owner/name
+# of your copy of dpflow's source, and a secret DPFLOW_REPOSITORY_TOKEN if that is
+# private. The plan is skipped without the two GCP_ variables below.
 name: dpflow
 
 on: pull_request
