@@ -8,7 +8,7 @@ import (
 
 	"github.com/dpflow/dpflow/internal/advise"
 	"github.com/dpflow/dpflow/internal/eventlog"
-	"github.com/dpflow/dpflow/model"
+	"github.com/dpflow/dpflow/sdk/client"
 )
 
 func init() { register(newAdvise) }
@@ -28,13 +28,11 @@ folder, or a folder that holds one log.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var store eventlog.Store = eventlog.Disk{}
 		if strings.HasPrefix(args[0], "gs://") {
-			// A client wants a project and a region, but Cloud Storage uses neither.
-			c, err := service.connect(cmd, model.Env{Project: "unused", Region: "us-central1"})
+			buckets, err := client.NewStorage(cmd.Context(), service.reach())
 			if err != nil {
 				return err
 			}
-			defer c.Close()
-			store = eventlog.Buckets{Client: c}
+			store = eventlog.Buckets{Storage: buckets}
 		}
 		report, err := advise.Analyze(cmd.Context(), store, args[0])
 		if err != nil {

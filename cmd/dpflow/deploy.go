@@ -30,7 +30,7 @@ type deployment struct {
 func (s *shared) deploymentFlags(cmd *cobra.Command, destroy bool) *deployment {
 	d := &deployment{service: s.serviceFlags(cmd), destroy: destroy}
 	cmd.Args = cobra.MaximumNArgs(1)
-	cmd.Flags().StringVar(&d.ownerName, "owner", "", "the `name` that marks objects as this file's (default the file's name and the env)")
+	cmd.Flags().StringVar(&d.ownerName, "owner", "", "the `name` that marks objects as this file's (default the file's name, its place and the env)")
 	if !destroy {
 		cmd.Flags().BoolVar(&d.Prune, "prune", false, "delete what the file deployed and no longer declares")
 		cmd.Flags().BoolVar(&d.Adopt, "adopt", false, "take over declared objects that exist and are not this file's")
@@ -133,7 +133,7 @@ func (d *deployment) withDiff(cmd *cobra.Command, paths []string, use func(*plan
 		}
 		printDiff(cmd.OutOrStdout(), cmd.ErrOrStderr(), diff)
 		if err := diff.Err(); errors.Is(err, client.ErrNotOwned) {
-			return fmt.Errorf("%w\nGive yours another name, or pass --adopt to take it over", err)
+			return fmt.Errorf("%w\nIf it is someone else's, give yours another name. If the file was only moved, renamed or copied, pass --adopt to take it over", err)
 		} else if err != nil {
 			return err
 		}

@@ -30,13 +30,16 @@ func (s *shared) serviceFlags(cmd *cobra.Command) *service {
 	return service
 }
 
+// reach returns the options that say where the services are.
+func (s *service) reach() client.Options {
+	return client.Options{Endpoint: cmp.Or(s.endpoint, os.Getenv("DPFLOW_ENDPOINT")), Token: os.Getenv("DPFLOW_TOKEN")}
+}
+
 // connect returns a client for the project and region of the flags, or else of
 // env. The caller closes it.
 func (s *service) connect(cmd *cobra.Command, env model.Env) (*client.Client, error) {
-	options := client.Options{
-		Project: cmp.Or(s.project, env.Project), Region: cmp.Or(s.region, env.Region), Owner: s.owner,
-		Endpoint: cmp.Or(s.endpoint, os.Getenv("DPFLOW_ENDPOINT")), Token: os.Getenv("DPFLOW_TOKEN"),
-	}
+	options := s.reach()
+	options.Project, options.Region, options.Owner = cmp.Or(s.project, env.Project), cmp.Or(s.region, env.Region), s.owner
 	if options.Project == "" || options.Region == "" {
 		return nil, errors.New("a project and a region are needed to call Dataproc; set them in an env block, or pass --project and --region")
 	}

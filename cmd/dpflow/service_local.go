@@ -27,10 +27,12 @@ const (
 func (s *service) localFlags(cmd *cobra.Command, usage string) *service {
 	cmd.Flags().BoolVar(&s.local, "local", false, usage)
 	cmd.Flags().StringVar(&s.data, "data", localDataDir, "with --local, the `folder` in which gs://b/x is the file b/x")
-	cmd.MarkFlagsMutuallyExclusive("local", "endpoint")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("data") && !s.local {
+		switch {
+		case cmd.Flags().Changed("data") && !s.local:
 			return usagef("--data needs --local")
+		case cmd.Flags().Changed("endpoint") && s.local:
+			return usagef("--local starts its own emulator, so it takes no --endpoint")
 		}
 		return nil
 	}

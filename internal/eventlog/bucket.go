@@ -9,7 +9,7 @@ import (
 )
 
 // Buckets is the Store of Cloud Storage, whose names are gs:// URIs.
-type Buckets struct{ *client.Client }
+type Buckets struct{ *client.Storage }
 
 // List implements Store.
 func (b Buckets) List(ctx context.Context, folder string) (names []string, err error) {

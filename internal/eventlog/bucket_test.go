@@ -27,11 +27,10 @@ func TestBuckets(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	c, err := client.New(t.Context(), client.Options{Project: "acme", Region: "us-central1", Endpoint: server.URL()})
+	c, err := client.NewStorage(t.Context(), client.Options{Endpoint: server.URL()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer c.Close()
 	for uri, want := range map[string]string{
 		"gs://logs/one/app": "", "gs://logs/two": "", "gs://logs/two/eventlog_v2_a/": "",
 		"gs://logs/one": "holds 2 entries", "gs://logs": "gs://logs/two",

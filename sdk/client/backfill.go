@@ -123,7 +123,7 @@ func (c *Client) checkDays(ctx context.Context, p *plan.Plan, pipeline *plan.Pip
 	}
 	for i := range days {
 		days[i].Params, days[i].Only, days[i].Skip = params, strings.Fields(s.inputs[onlyKey]), strings.Fields(s.inputs[skipKey])
-		if _, err := newSpec(p, pipeline, days[i]); err != nil {
+		if _, err := newSpec(p, pipeline, days[i], nil); err != nil {
 			return fmt.Errorf("%s: %w", days[i].Date, err)
 		}
 	}

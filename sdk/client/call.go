@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -179,7 +180,10 @@ func list[Item, Request any, Pages pages[Item]](ctx context.Context, c *Client, 
 	var items []Item
 	token := ""
 	readPage := func(ctx context.Context, request Request, options ...gax.CallOption) (page []Item, _ error) {
-		listing := call(ctx, request, options...)
+		// The library passes over empty pages by itself, and keeps only the last reply.
+		var listing Pages
+		var leftOut error
+		listing = call(ctx, request, append(options, beforeRequest(func() { leftOut = cmp.Or(leftOut, unreachable(listing)) }))...)
 		info := listing.PageInfo()
 		info.Token, info.MaxSize = token, pageSize
 		for len(page) == 0 || info.Remaining() > 0 {
@@ -193,7 +197,7 @@ func list[Item, Request any, Pages pages[Item]](ctx context.Context, c *Client, 
 			page = append(page, item)
 		}
 		token = info.Token
-		return page, unreachable(listing)
+		return page, cmp.Or(leftOut, unreachable(listing))
 	}
 	for {
 		page, err := read(ctx, c, readPage, request)
@@ -203,6 +207,11 @@ func list[Item, Request any, Pages pages[Item]](ctx context.Context, c *Client, 
 		}
 	}
 }
+
+// beforeRequest is a call option that is called ahead of each request.
+type beforeRequest func()
+
+func (f beforeRequest) Resolve(*gax.CallSettings) { f() }
 
 // unreachable reports the jobs or batches that a reply admits to leaving out.
 // A step would otherwise be taken as never started, and run again.

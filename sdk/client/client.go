@@ -19,7 +19,6 @@ import (
 	dataproc "cloud.google.com/go/dataproc/v2/apiv1"
 	"golang.org/x/time/rate"
 	"google.golang.org/api/option"
-	storage "google.golang.org/api/storage/v1"
 	gtransport "google.golang.org/api/transport/grpc"
 	"google.golang.org/grpc"
 
@@ -28,7 +27,7 @@ import (
 
 // Options say where a Client works, and for whom.
 type Options struct {
-	// Project and Region are required.
+	// Project and Region are required, except by NewStorage.
 	Project, Region string
 	// Owner is stamped on what the client deploys. Only Deploy, Destroy and
 	// their diffs require one.
@@ -69,7 +68,7 @@ type Client struct {
 	policies  *dataproc.AutoscalingPolicyClient
 	clusters  *dataproc.ClusterControllerClient
 	jobs      *dataproc.JobControllerClient
-	storage   func() (*storage.Service, error)
+	storage   *Storage
 	reads     *rate.Limiter
 	board     board
 	// assurances holds an *assurance for each need that runs have just had.
@@ -101,11 +100,11 @@ func New(ctx context.Context, options Options) (*Client, error) {
 		project: options.Project, region: options.Region, owner: options.Owner, local: options.Local,
 		pollInterval: cmp.Or(max(options.PollInterval, 0), way.pollInterval),
 		reads:        rate.NewLimiter(readsPerSecond, readBurst),
+		storage:      way.newStorage(ctx),
 		runs:         map[string]*Run{},
 	}
 	// Credentials keep their context to refresh themselves.
 	ctx = context.WithoutCancel(ctx)
-	c.storage = sync.OnceValues(func() (*storage.Service, error) { return way.connectStorage(ctx) })
 	c.pool, err = gtransport.DialPool(ctx, slices.Concat([]option.ClientOption{
 		option.WithScopes(dataproc.DefaultAuthScopes()...),
 		option.WithGRPCDialOption(grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32))),

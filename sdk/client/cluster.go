@@ -28,6 +28,8 @@ func updateMask(field string) string {
 		{"labels", "labels"},
 		{"config.workerConfig.numInstances", "config.worker_config.num_instances"},
 		{"config.secondaryWorkerConfig.numInstances", "config.secondary_worker_config.num_instances"},
+		// The API's comment leaves this one out, but gcloud's clusters update sends it.
+		{"config.lifecycleConfig.idleDeleteTtl", "config.lifecycle_config.idle_delete_ttl"},
 		{"config.autoscalingConfig", "config.autoscaling_config.policy_uri"},
 	} {
 		if strings.HasPrefix(field, pair[0]) {
@@ -41,7 +43,7 @@ func (c *Client) clusterCollection() collection[*dataprocpb.Cluster] {
 	type cluster = dataprocpb.Cluster
 	return collection[*cluster]{
 		kind: Cluster, id: (*cluster).GetClusterName, compare: compareClusters, review: reviewCluster,
-		setLabels: func(cl *cluster, labels map[string]string) { cl.Labels = labels },
+		setLabels: labelCluster,
 		list:      func(ctx context.Context) ([]*cluster, error) { return c.listClusters(ctx, nil) },
 		get:       c.cluster, create: c.createCluster, update: c.updateCluster,
 		delete: func(ctx context.Context, held *cluster) error {
@@ -111,11 +113,12 @@ func (c *Client) updateCluster(ctx context.Context, want, surveyed *dataprocpb.C
 	if reviewCluster(&change, held); change.Err != nil {
 		return change.Err
 	}
+	want = withWorkerCount(want, held)
 	var masks []string
 	for _, field := range change.Fields {
 		masks = append(masks, updateMask(field.Path))
 	}
-	if !maps.Equal(ownership(want.GetLabels()), ownership(held.GetLabels())) {
+	if !maps.Equal(want.GetLabels(), withoutPrefix(held.GetLabels(), servicePrefix)) {
 		masks = append(masks, "labels")
 	}
 	// In this order a policy is dropped before the counts that it governed change.

@@ -109,13 +109,14 @@ func (c *Client) templateCollection() collection[*dataprocpb.WorkflowTemplate] {
 	}
 }
 
-// Template returns a stored template, without the labels that dpflow and the
-// service have put on it.
+// Template returns a stored template as it was sent: without its name, version
+// and times, or the labels that dpflow and the service have put on it.
 func (c *Client) Template(ctx context.Context, id string) (*dataprocpb.WorkflowTemplate, error) {
 	template, err := c.templateCollection().get(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("reading template %s in project %s, region %s: %w", id, c.project, c.region, err)
 	}
+	template.Name, template.Version, template.CreateTime, template.UpdateTime = "", 0, nil, nil
 	template.Labels = usersLabels(template.GetLabels())
 	return template, nil
 }

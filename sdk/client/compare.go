@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/dpflow/dpflow/internal/apidiff"
+	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/apispec"
 )
 
@@ -21,6 +22,9 @@ import (
 // labels and defaults, and spells names in full. Before two objects are
 // compared, each is copied, and the held one is put back into the words of the
 // wanted one wherever they mean the same.
+
+// defaultWorkers is how many primary workers there are unless more are asked for.
+const defaultWorkers = 2
 
 // FieldChange is one field that differs.
 type FieldChange = apidiff.Change
@@ -43,7 +47,7 @@ func comparePolicies(want, held *dataprocpb.AutoscalingPolicy) []FieldChange {
 		}
 		primary := cmp.Or(policy.GetWorkerConfig(), &dataprocpb.InstanceGroupAutoscalingPolicyConfig{})
 		secondary := cmp.Or(policy.GetSecondaryWorkerConfig(), &dataprocpb.InstanceGroupAutoscalingPolicyConfig{})
-		primary.MinInstances = cmp.Or(primary.GetMinInstances(), 2)
+		primary.MinInstances = cmp.Or(primary.GetMinInstances(), defaultWorkers)
 		if primary.GetWeight() == 0 && secondary.GetWeight() == 0 {
 			primary.Weight, secondary.Weight = 1, 1
 		}
@@ -52,10 +56,11 @@ func comparePolicies(want, held *dataprocpb.AutoscalingPolicy) []FieldChange {
 	return compare(want, held)
 }
 
-// compareClusters goes mostly by what want sets, since the service fills in
-// nearly all the rest of a cluster.
+// compareClusters goes mostly by what want sets and what held was asked for,
+// since the service fills in nearly all the rest of a cluster.
 func compareClusters(want, held *dataprocpb.Cluster) []FieldChange {
-	want, held = proto.CloneOf(want), proto.CloneOf(held)
+	gone := withdrawn(want, held)
+	want, held = withWorkerCount(want, held), proto.CloneOf(held)
 	for _, cluster := range []*dataprocpb.Cluster{want, held} {
 		cluster.ProjectId, cluster.Labels = "", usersLabels(cluster.GetLabels())
 		if config := cluster.GetConfig(); config != nil {
@@ -78,41 +83,41 @@ func compareClusters(want, held *dataprocpb.Cluster) []FieldChange {
 			life.StopTtl = wanted.GetStopTtl()
 		}
 	}
-	dropDefaults(want.ProtoReflect(), held.ProtoReflect(), "")
+	dropDefaults(want.GetConfig().ProtoReflect(), held.GetConfig().ProtoReflect(), nil, gone)
 	return compare(want, held)
 }
 
 // neverFilledIn reports whether a cluster has the field only if it was asked
 // for, so that its absence from the file is a change.
-func neverFilledIn(field protoreflect.FieldDescriptor, parent protoreflect.Name) bool {
+func neverFilledIn(field protoreflect.FieldDescriptor, parent apipath.Path) bool {
 	switch field.Name() {
-	case "labels", "initialization_actions", "optional_components", "policy_uri", "dataproc_metastore_service",
+	case "initialization_actions", "optional_components", "policy_uri", "dataproc_metastore_service",
 		"tags", "service_account", "accelerators", "num_local_ssds", "idle_delete_ttl", "auto_delete_ttl", "auto_delete_time",
 		"gce_pd_kms_key_name":
 		return true
 	}
-	return field.Name() == "num_instances" && parent == "secondary_worker_config"
+	return field.Name() == "num_instances" && parent.String() == "secondaryWorkerConfig"
 }
 
-// dropDefaults clears from a held cluster what want leaves to the service.
-func dropDefaults(want, held protoreflect.Message, parent protoreflect.Name) {
+// dropDefaults clears from a held config what has always been left to the service.
+func dropDefaults(want, held protoreflect.Message, parent apipath.Path, withdrawn tags) {
 	held.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch {
+		switch path := parent.Field(string(field.Name())); {
 		case field.IsList() && field.Message() != nil && want.Has(field):
 			for i := range min(value.List().Len(), want.Get(field).List().Len()) {
-				dropDefaults(want.Get(field).List().Get(i).Message(), value.List().Get(i).Message(), field.Name())
+				dropDefaults(want.Get(field).List().Get(i).Message(), value.List().Get(i).Message(), path.Index(i), withdrawn)
 			}
 		case neverFilledIn(field, parent):
 		case field.IsMap():
 			value.Map().Range(func(key protoreflect.MapKey, _ protoreflect.Value) bool {
-				if !want.Get(field).Map().Has(key) {
+				if !want.Get(field).Map().Has(key) && !withdrawn.has(path.Key(key.String())) {
 					value.Map().Clear(key)
 				}
 				return true
 			})
 		case isSettings(field):
-			dropDefaults(want.Get(field).Message(), value.Message(), field.Name())
-		case !want.Has(field):
+			dropDefaults(want.Get(field).Message(), value.Message(), path, withdrawn)
+		case !want.Has(field) && !withdrawn.has(path):
 			held.Clear(field)
 		}
 		return true

@@ -67,9 +67,6 @@ func (l *launch) settings() string {
 }
 
 func (c *Client) cost(l *launch) Cost {
-	if c.local {
-		return Cost{}
-	}
 	if usage := l.batch.GetRuntimeInfo().GetApproximateUsage(); usage != nil {
 		batch := shape.OfBatch(l.batch)
 		compute, computeKnown := catalog.DCUPrice(c.region, batch.Executor.PremiumCompute)

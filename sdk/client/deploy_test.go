@@ -1,10 +1,14 @@
 package client_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/sdk/client"
@@ -54,7 +58,7 @@ func TestDeployThenNoDifferenceThenDestroy(t *testing.T) {
 	p.Autoscaling[0].WorkerConfig.MaxInstances = 9
 	wantChanges(t, "update autoscaling policy scale: workerConfig.maxInstances; update template daily: jobs['clean'].pysparkJob.args[0]")(c.Deploy(w.ctx, p, plainly))
 	stored, err := c.Template(w.ctx, "daily")
-	if err != nil || stored.GetVersion() != 2 || len(stored.GetLabels()) > 0 || len(template.GetLabels()) > 0 {
+	if template.Version = 0; err != nil || !proto.Equal(stored, template) || len(template.GetLabels()) > 0 {
 		t.Errorf("got %v, %v", stored, err)
 	}
 	wantChanges(t, "delete template daily; delete cluster shared; delete autoscaling policy scale")(c.Destroy(w.ctx, p, plainly))
@@ -110,6 +114,61 @@ func TestAClusterIsChangedInPlaceOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestASettingRemovedFromAClusterIsAChange(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	c := w.client()
+	declared := func(edit func(*pb.ClusterConfig)) *plan.Plan {
+		p := persistent(daily())
+		config := p.Clusters[0].GetConfig()
+		config.WorkerConfig.NumInstances, config.GceClusterConfig.InternalIpOnly = 5, new(false)
+		config.InitializationActions[0].ExecutionTimeout = durationpb.New(time.Hour)
+		for i := range 40 {
+			config.SoftwareConfig.Properties[fmt.Sprint("spark:p", i)] = "x"
+		}
+		edit(config)
+		return p
+	}
+	asIs := func(*pb.ClusterConfig) {}
+	wantChanges(t, "create cluster shared; create template daily")(c.Deploy(w.ctx, declared(asIs), plainly))
+	wantChanges(t, "")(c.Diff(w.ctx, declared(asIs), plainly))
+	for field, edit := range map[string]func(*pb.ClusterConfig){
+		"workerConfig.machineTypeUri":               func(c *pb.ClusterConfig) { c.WorkerConfig.MachineTypeUri = "" },
+		"softwareConfig.imageVersion":               func(c *pb.ClusterConfig) { c.SoftwareConfig.ImageVersion = "" },
+		"softwareConfig.properties['spark:p39']":    func(c *pb.ClusterConfig) { delete(c.SoftwareConfig.Properties, "spark:p39") },
+		"gceClusterConfig.internalIpOnly":           func(c *pb.ClusterConfig) { c.GceClusterConfig.InternalIpOnly = nil },
+		"initializationActions[0].executionTimeout": func(c *pb.ClusterConfig) { c.InitializationActions[0].ExecutionTimeout = nil },
+	} {
+		diff := wantChanges(t, "update cluster shared: config."+field)(c.Diff(w.ctx, declared(edit), plainly))
+		wantError(t, diff.Err(), client.ErrImmutable, field)
+	}
+
+	// What can change in place goes back to its default, and is tracked again later.
+	for range 2 {
+		uncounted := declared(func(c *pb.ClusterConfig) {
+			c.WorkerConfig.NumInstances, c.LifecycleConfig = 0, &pb.LifecycleConfig{IdleDeleteTtl: durationpb.New(time.Hour)}
+		})
+		const both = "update cluster shared: config.workerConfig.numInstances: config.lifecycleConfig.idleDeleteTtl"
+		wantChanges(t, both)(c.Deploy(w.ctx, uncounted, plainly))
+		if wantChanges(t, "")(c.Diff(w.ctx, uncounted, plainly)); w.Clusters()[0].GetConfig().GetWorkerConfig().GetNumInstances() != 2 {
+			t.Errorf("got %v", w.Clusters()[0].GetConfig().GetWorkerConfig())
+		}
+		wantChanges(t, both)(c.Deploy(w.ctx, declared(asIs), plainly))
+	}
+}
+
+func TestAClusterWithManyLabelsStillDeploys(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := persistent(daily())
+	p.Clusters[0].Labels = map[string]string{}
+	for i := range 31 {
+		p.Clusters[0].Labels[fmt.Sprint("l", i)] = "x"
+	}
+	wantChanges(t, "create cluster shared; create template daily")(w.client().Deploy(w.ctx, p, plainly))
+	p.Clusters[0].Labels["last"] = "x"
+	_, err := w.client().Diff(w.ctx, p, plainly)
+	wantError(t, err, nil, "has 32 labels and dpflow adds 1")
+}
+
 func TestAClusterThatFailedIsNotReportedAsDeployed(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	w.ScriptClusters(func(*pb.Cluster) emulator.Outcome { return emulator.Outcome{Failure: "init action failed"} })
@@ -125,11 +184,11 @@ func TestOnlyTheOwnersObjectsAreTouched(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	_, err := w.templates().CreateWorkflowTemplate(w.ctx, &pb.CreateWorkflowTemplateRequest{Parent: parent, Template: onCluster("by-hand", "load").Template})
 	check(t, err)
-	mine := w.clientOf(client.Owner{Name: "main", Folder: "/a/"})
+	mine := w.clientOf(client.Owner{Name: "main", Origin: "/a/"})
 	wantChanges(t, "create template theirs")(w.clientOf(client.Owner{Name: "other"}).Deploy(w.ctx, named("theirs"), plainly))
-	wantChanges(t, "create template next-door")(w.clientOf(client.Owner{Name: "main", Folder: "/b/"}).Deploy(w.ctx, named("next-door"), plainly))
+	wantChanges(t, "create template next-door")(w.clientOf(client.Owner{Name: "main", Origin: "/b/"}).Deploy(w.ctx, named("next-door"), plainly))
 	for id, want := range map[string]string{"by-hand": "not deployed by dpflow", "theirs": "belongs to other", "next-door": "another folder"} {
-		_, err := mine.Deploy(w.ctx, named(id), client.DeployOptions{Prune: true})
+		_, err := mine.Deploy(w.ctx, planOf(onCluster(id, "other")), client.DeployOptions{Prune: true})
 		wantError(t, err, client.ErrNotOwned, want)
 		wantChanges(t, "")(mine.Destroy(w.ctx, named(id), plainly))
 	}
@@ -141,18 +200,11 @@ func TestOnlyTheOwnersObjectsAreTouched(t *testing.T) {
 
 func TestPrune(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
-	at := func(origin string) *client.Client { return w.clientOf(client.Owner{Name: "main", Origin: origin}) }
-	prune, both := client.DeployOptions{Prune: true}, planOf(onCluster("one", "load"), onCluster("two", "save"))
-	wantChanges(t, "create template one")(at("laptop").Deploy(w.ctx, named("one"), plainly))
-	wantChanges(t, "create template two")(at("ci").Deploy(w.ctx, both, plainly))
-
-	// Another file of the same name shares nothing with this one.
-	wantChanges(t, "create template stranger")(at("elsewhere").Deploy(w.ctx, named("stranger"), prune))
-	if diff := wantChanges(t, "")(at("ci").Diff(w.ctx, named("one"), plainly)); !strings.Contains(strings.Join(diff.Notes, "\n"), "two is no longer declared") {
-		t.Errorf("the notes are %q", diff.Notes)
-	}
-	wantChanges(t, "delete template one")(at("ci").DestroyDiff(w.ctx, named("one"), client.DeployOptions{Partial: true}))
-	_, err := at("ci").Diff(w.ctx, named("one"), client.DeployOptions{Partial: true, Prune: true})
+	c, prune := w.client(), client.DeployOptions{Prune: true}
+	wantChanges(t, "create template one; create template two")(c.Deploy(w.ctx, planOf(onCluster("one", "load"), onCluster("two", "save")), plainly))
+	wantNote(t, wantChanges(t, "")(c.Diff(w.ctx, named("one"), plainly)), "two is no longer declared")
+	wantChanges(t, "delete template one")(c.DestroyDiff(w.ctx, named("one"), client.DeployOptions{Partial: true}))
+	_, err := c.Diff(w.ctx, named("one"), client.DeployOptions{Partial: true, Prune: true})
 	wantError(t, err, nil, "pruning")
 
 	// The cluster of a stored template's run has the owner's labels too.
@@ -161,9 +213,35 @@ func TestPrune(t *testing.T) {
 	_, err = w.templates().InstantiateWorkflowTemplate(w.ctx, &pb.InstantiateWorkflowTemplateRequest{Name: parent + "/workflowTemplates/one"})
 	check(t, err)
 	w.await(hold.Reached())
-	wantChanges(t, "delete template two")(at("a third checkout").Deploy(w.ctx, named("one"), prune))
-	wantChanges(t, "create template renamed; delete template one")(at("laptop").Deploy(w.ctx, named("renamed"), prune))
-	wantChanges(t, "delete template renamed; delete template stranger")(at("").Destroy(w.ctx, named("renamed"), plainly))
+	wantChanges(t, "delete template two")(c.Deploy(w.ctx, named("one"), prune))
+	wantChanges(t, "create template renamed; delete template one")(c.Deploy(w.ctx, named("renamed"), prune))
+}
+
+func wantNote(t *testing.T, diff *client.Diff, want string) {
+	t.Helper()
+	if !strings.Contains(strings.Join(diff.Notes, "\n"), want) {
+		t.Errorf("the notes are %q, want %q", diff.Notes, want)
+	}
+}
+
+func TestFilesOfOneNameNeverTouchEachOthersObjects(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	at := func(origin string) *client.Client { return w.clientOf(client.Owner{Name: "main", Origin: origin}) }
+	prune, edited := client.DeployOptions{Prune: true}, planOf(onCluster("one", "other"))
+	wantChanges(t, "create template one; create template two")(at("theirs").Deploy(w.ctx, planOf(onCluster("one", "load"), onCluster("two", "save")), plainly))
+	wantChanges(t, "create template by-name")(at("").Deploy(w.ctx, named("by-name"), plainly))
+
+	_, err := at("mine").Deploy(w.ctx, edited, prune)
+	wantError(t, err, client.ErrNotOwned, "another folder, repository or machine")
+	wantNote(t, wantChanges(t, "")(at("mine").Deploy(w.ctx, named("one"), prune)), "one is as declared")
+	wantNote(t, wantChanges(t, "")(at("mine").Destroy(w.ctx, named("one"), plainly)), "--owner main")
+	wantChanges(t, "create template three")(at("mine").Deploy(w.ctx, planOf(onCluster("one", "load"), onCluster("three", "save")), prune))
+	wantChanges(t, "delete template one; delete template two")(at("theirs").DestroyDiff(w.ctx, named("one"), plainly))
+
+	// Adopting takes only what is declared, and a name alone takes all.
+	wantChanges(t, "update template one; delete template three")(at("mine").Deploy(w.ctx, named("one"), client.DeployOptions{Adopt: true, Prune: true}))
+	wantChanges(t, "delete template two")(at("theirs").DestroyDiff(w.ctx, named("one"), plainly))
+	wantChanges(t, "delete template by-name; delete template one; delete template two")(at("").Destroy(w.ctx, named("one"), plainly))
 }
 
 func TestFilesShareAPolicy(t *testing.T) {

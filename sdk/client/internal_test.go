@@ -18,10 +18,10 @@ import (
 // Users' projects hold these values, so a change to any of them is a break.
 func TestStoredLabelsNeverChange(t *testing.T) {
 	got := fmt.Sprint(
-		Owner{Name: "daily_sales--prod", Folder: "/teams/a/", Origin: "acme/data/teams/a/"}.labels(), " ",
+		Owner{Name: "daily_sales--prod", Origin: "acme/data/teams/a/"}.labels(), " ",
 		batchID(map[string]string{labelRun: "r1", labelStage: "daily-load", labelAttempt: "2"}), " ",
 		pack("r1", record{"p.table": "A b", "p.token": "x"}, record{stepsKey: "3"}, false, 5))
-	want := "map[dpflow-folder:teams-a-106e5ef3de dpflow-origin:2de7c3bd5e dpflow-owner:daily-sales--prod-caeb4ec52c] " +
+	want := "map[dpflow-origin:2de7c3bd5e dpflow-owner:daily-sales--prod-caeb4ec52c] " +
 		"daily-load-8a6f434913-2 map[dpflow-record-1:ny6tgjtqfz2gcytmmu6uck3cez7haltun5vwk3r5gmywknjxmy4tizrs]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -58,16 +58,16 @@ func TestARecordAdmitsItsOwnInputsAndNoOthers(t *testing.T) {
 }
 
 func TestPrivateParamsStayOutOfLabels(t *testing.T) {
-	kept, err := unpack(pack("r1", record{"p.db_password": "a", "p.API_KEY": "b", "p.table": "c"}, record{stepsKey: "1"}, false, 12))
+	kept, err := unpack(pack("r1", record{"p.auth": "a", "p.API_KEY": "b", "p.id": "q8Zk2mPw9xLr4v", "p.table": "c"}, record{stepsKey: "1"}, false, 12))
 	if got := fmt.Sprint(kept.params(), err); got != "map[table:c] <nil>" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func FuzzUnpack(f *testing.F) {
-	f.Add(pack("r1", nil, record{stepsKey: "1"}, false, 1)[labelRecord+"1"], "")
+	f.Add(pack("r1", nil, record{stepsKey: "1"}, false, 1)["dpflow-record-1"], "")
 	f.Fuzz(func(t *testing.T, first, second string) {
-		kept, err := unpack(map[string]string{labelRecord + "1": first, labelRecord + "2": second})
+		kept, err := unpack(map[string]string{"dpflow-record-1": first, "dpflow-record-2": second})
 		if _, whole := kept[stepsKey]; whole != (err == nil) {
 			t.Errorf("got %v, %v", kept, err)
 		}
@@ -110,7 +110,7 @@ func TestPlainHTTPGetsNoCredentials(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		objects, err := c.Objects(t.Context(), "gs://b/")
+		objects, err := c.storage.Objects(t.Context(), "gs://b/")
 		if err != nil || objects[0].URI != want || c.Close() != nil {
 			t.Errorf("got %v, %v", objects, err)
 		}
@@ -133,13 +133,15 @@ func TestFileOwner(t *testing.T) {
 	owner := func(dir, file, env string) Owner { return FileOwner(t.Context(), filepath.Join(dir, file), env) }
 	here := folder("here")
 	deployed := owner(here, "etl.dpf", "dev").labels()
-	if !owner(folder("copy"), "etl.dpf", "dev").owns(deployed) || deployed[labelOwner] != "etl--dev" {
-		t.Errorf("a copy does not own %v", deployed)
+	if !owner(here, "etl.dpf", "dev").owns(deployed) || deployed[labelOwner] != "etl--dev" {
+		t.Errorf("the file does not own %v", deployed)
 	}
-	if owner(here, "etl.dpf", "prod").owns(deployed) || owner(here, "ETL.dpf", "dev").owns(deployed) {
-		t.Errorf("another env or file owns %v", deployed)
+	if owner(folder("other"), "etl.dpf", "dev").owns(deployed) || owner(here, "etl.dpf", "prod").owns(deployed) || owner(here, "ETL.dpf", "dev").owns(deployed) {
+		t.Errorf("another folder, env or file owns %v", deployed)
 	}
-	if https, ssh := repositoryName("https://me@git.example/Acme/data.git/"), repositoryName("git@git.example:acme/data"); https != "acme/data" || ssh != https {
-		t.Errorf("got %s and %s", https, ssh)
+	for _, remote := range []string{"https://me:x@git.example/Acme/sales/data.git/", "git@git.example:acme/sales/data", "ssh://git@git.example:22/acme/sales/data.git"} {
+		if got := repositoryName(remote); got != "acme/sales/data" {
+			t.Errorf("%s: got %s", remote, got)
+		}
 	}
 }

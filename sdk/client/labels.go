@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -18,8 +19,9 @@ const (
 
 	// On what is deployed.
 	labelOwner  = "dpflow-owner"
-	labelFolder = "dpflow-folder"
 	labelOrigin = "dpflow-origin"
+	// labelSettings, with a number, holds a part of a cluster's asked settings.
+	labelSettings = "dpflow-settings-"
 
 	// On what a run starts.
 	labelRun      = "dpflow-run"
@@ -28,12 +30,10 @@ const (
 	labelDate     = "dpflow-date"
 	labelStage    = "dpflow-stage"
 	labelAttempt  = "dpflow-attempt"
-	// labelBatchStep is for people, and for the emulator's scripts.
+	// labelBatchStep is for people: the record holds the step's exact id.
 	labelBatchStep = "dpflow-step"
 	// labelInputs is a digest of the pipeline, env, date and params.
 	labelInputs = "dpflow-inputs"
-	// labelRecord, with a number, holds a part of the run's record.
-	labelRecord = "dpflow-record-"
 )
 
 // The labels that the service writes.
@@ -75,6 +75,9 @@ func labelValue(text string) string {
 	hash := digest(text)
 	return strings.TrimLeft(slug(text, longestLabel-len(hash)-1)+"-"+hash, "-")
 }
+
+// envLabel takes no name for the name that the compiler gives to no env.
+func envLabel(name string) string { return labelValue(cmp.Or(name, "default")) }
 
 // withLabels returns labels with ours added, leaving out the empty ones.
 func withLabels(labels, ours map[string]string) map[string]string {

@@ -26,7 +26,7 @@ type series struct {
 }
 
 func (c *Client) seriesObjects(ctx context.Context, uri string) ([]Object, error) {
-	objects, err := c.Objects(ctx, uri+".")
+	objects, err := c.storage.Objects(ctx, uri+".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (c *Client) copyNew(ctx context.Context, s *series, w io.Writer) error {
 		if object.URI < s.object || object.Size <= s.offset {
 			continue
 		}
-		body, err := c.openAt(ctx, object.URI, s.offset)
+		body, err := c.storage.openAt(ctx, object.URI, s.offset)
 		if err != nil {
 			return err
 		}

@@ -1,81 +1,87 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // Owner says whose a deployed object is. Name is enough when it is unique in
-// the project and region. The other fields tell apart files that share a name.
+// the project and region.
 type Owner struct {
 	// Name must match for an object to be changed or deleted.
 	Name string
-	// Folder is the file's folder in its repository. Where both the object
-	// and the owner have one, it must match too.
-	Folder string
-	// Origin is where the file lives. It matters only for an object that the
-	// plan no longer declares, which is deleted only if it came from this
-	// Origin, or from that of an object that the plan still declares.
+	// Origin, if set, must match too. It tells apart files that share a name.
 	Origin string
 }
 
-// FileOwner returns the owner for a .dpf file and the name of its env. Name
-// comes from the file's base name and the env alone, so every copy of the file
-// on every machine owns the same objects. Folder and Origin come from git,
-// where the file is in a repository.
+// FileOwner returns the owner for a .dpf file and the name of its env. Name is
+// the file's base name and the env. Origin is the file's git remote and its
+// folder in that repository, so every clone owns the same objects. With no
+// remote, it is this machine and the file's folder.
 func FileOwner(ctx context.Context, file, env string) Owner {
 	base := filepath.Base(file)
 	owner := Owner{Name: labelValue(strings.TrimSuffix(base, filepath.Ext(base)))}
 	if env != "" {
 		owner.Name += "--" + env
 	}
-	git := func(args ...string) (string, bool) {
-		output, err := exec.CommandContext(ctx, "git", append([]string{"-C", filepath.Dir(file)}, args...)...).Output()
-		return strings.TrimSpace(string(output)), err == nil
+	// Without git or a repository there is no output, and so no remote.
+	git := func(args ...string) string {
+		output, _ := exec.CommandContext(ctx, "git", append([]string{"-C", filepath.Dir(file)}, args...)...).Output()
+		return strings.TrimSpace(string(output))
 	}
-	if folder, ok := git("rev-parse", "--show-prefix"); ok {
-		owner.Folder = "/" + folder
-		if remote, ok := git("config", "--get", "remote.origin.url"); ok {
-			owner.Origin = repositoryName(remote) + owner.Folder
+	if remotes := strings.Fields(git("remote")); len(remotes) > 0 {
+		if slices.Contains(remotes, "origin") {
+			remotes[0] = "origin"
+		}
+		if address := git("config", "--get", "remote."+remotes[0]+".url"); address != "" {
+			owner.Origin = repositoryName(address) + "/" + git("rev-parse", "--show-prefix")
 			return owner
 		}
 	}
-	// An origin that is too particular only makes deleting more careful.
+	// An origin that is too particular only makes a deploy ask for Adopt.
 	host, _ := os.Hostname()
 	folder, _ := filepath.Abs(filepath.Dir(file))
-	owner.Origin = host + ":" + folder
+	linked, _ := filepath.EvalSymlinks(folder)
+	owner.Origin = host + ":" + cmp.Or(linked, folder)
 	return owner
 }
 
-// repositoryName returns "group/name", which the HTTPS and SSH addresses of a
-// repository share.
+// repositoryName returns the path of a remote, which its HTTPS and SSH
+// addresses share.
 func repositoryName(remote string) string {
-	parts := strings.FieldsFunc(strings.ToLower(remote), func(r rune) bool { return strings.ContainsRune(`/\:`, r) })
-	return strings.TrimSuffix(strings.Join(parts[max(len(parts)-2, 0):], "/"), ".git")
+	if _, rest, ok := strings.Cut(remote, "://"); ok {
+		_, remote, _ = strings.Cut(rest, "/")
+	} else if _, rest, ok := strings.Cut(remote, ":"); ok {
+		remote = rest
+	}
+	return strings.TrimSuffix(strings.Trim(strings.ToLower(remote), "/"), ".git")
 }
 
 // labels returns what marks an object as the owner's.
 func (o Owner) labels() map[string]string {
-	labels := map[string]string{labelOwner: labelValue(o.Name), labelFolder: labelValue(o.Folder)}
+	labels := withLabels(nil, map[string]string{labelOwner: labelValue(o.Name)})
 	if o.Origin != "" {
 		labels[labelOrigin] = digest(o.Origin)
 	}
-	return withLabels(nil, labels)
+	return labels
+}
+
+// named reports whether an object with these labels has the owner's name.
+func (o Owner) named(labels map[string]string) bool {
+	return o.Name != "" && labels[labelOwner] == labelValue(o.Name)
 }
 
 // owns reports whether an object with these labels is the owner's to change.
 func (o Owner) owns(labels map[string]string) bool {
-	folder := labels[labelFolder]
-	return o.Name != "" && labels[labelOwner] == labelValue(o.Name) &&
-		(folder == "" || o.Folder == "" || folder == labelValue(o.Folder))
+	return o.named(labels) && (o.Origin == "" || labels[labelOrigin] == digest(o.Origin))
 }
 
 // ownership returns those of an object's labels that name its owner.
 func ownership(labels map[string]string) map[string]string {
-	return withLabels(nil, map[string]string{
-		labelOwner: labels[labelOwner], labelFolder: labels[labelFolder], labelOrigin: labels[labelOrigin],
-	})
+	return withLabels(nil, map[string]string{labelOwner: labels[labelOwner], labelOrigin: labels[labelOrigin]})
 }

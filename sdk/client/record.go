@@ -2,19 +2,17 @@ package client
 
 import (
 	"cmp"
-	"encoding/base32"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/dpflow/dpflow/internal/runrecord"
 )
 
 // A record is what a later process must know about a run and cannot read from
-// its jobs: above all its params. Labels take little and only lowercase text,
-// so a record is written as a URL query, in base32, over numbered labels.
+// its jobs: above all its params. It is kept in labels.
 //
 // A value that is private or too long is kept as a digest instead. It can then
 // be checked but not recovered, and the caller has to give it again. If there
@@ -29,11 +27,13 @@ const (
 	skipKey  = "skip"
 	// hiddenKey, before an input's key, holds its digest; alone, that of all.
 	hiddenKey = "~"
+	// secretKey, before a param's name, says only that a secret was given.
+	secretKey = "!"
 
 	// stepsKey is how many steps must have succeeded for the run to be whole.
 	stepsKey = "n"
 	// stepKey is the step that a batch runs.
-	stepKey = "s"
+	stepKey = runrecord.StepKey
 	// sizeKey and rateKey describe a workflow's cluster, which is gone later.
 	sizeKey = "c"
 	rateKey = "r"
@@ -42,17 +42,7 @@ const (
 // mostRecordLabels holds about 460 bytes.
 const mostRecordLabels = 12
 
-func recordEncoding() *base32.Encoding {
-	return base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
-}
-
-func (r record) text() string {
-	query := url.Values{}
-	for key, value := range r {
-		query.Set(key, value)
-	}
-	return query.Encode()
-}
+func (r record) text() string { return runrecord.Text(r) }
 
 // hide replaces an input by its digest, salted with the run's id.
 func (r record) hide(key, run string) {
@@ -60,13 +50,17 @@ func (r record) hide(key, run string) {
 	delete(r, key)
 }
 
-// private reports whether a param's name suggests that its value should stay
-// out of labels, which reach billing exports.
-func private(key string) bool {
-	key = strings.ToLower(key)
-	return strings.HasSuffix(key, "key") || slices.ContainsFunc([]string{"passw", "pwd", "secret", "token", "credential"}, func(word string) bool {
-		return strings.Contains(key, word)
-	})
+// without returns the inputs with only a mark in place of each secret param.
+// given are the params that did not come from a default.
+func (r record) without(secrets map[string]bool, given map[string]string) record {
+	rest := maps.Clone(r)
+	for name := range secrets {
+		delete(rest, paramKey+name)
+		if _, ok := given[name]; ok {
+			rest[secretKey+name] = ""
+		}
+	}
+	return rest
 }
 
 // pack returns labels that hold the inputs and the facts: at most room, unless
@@ -76,12 +70,12 @@ func pack(run string, inputs, facts record, encrypted bool, room int) map[string
 	whole := record{}
 	maps.Copy(whole, inputs)
 	maps.Copy(whole, facts)
-	fits := func() bool { return recordEncoding().EncodedLen(len(whole.text())) <= room*longestLabel }
+	fits := func() bool { return len(runrecord.Labels(whole)) <= room }
 	longestFirst := slices.SortedFunc(maps.Keys(inputs), func(a, b string) int {
 		return cmp.Or(len(inputs[b])-len(inputs[a]), strings.Compare(a, b))
 	})
 	for _, key := range longestFirst {
-		if strings.HasPrefix(key, paramKey) && (encrypted || private(key)) {
+		if strings.HasPrefix(key, paramKey) && (encrypted || private(key, inputs[key])) {
 			whole.hide(key, run)
 		}
 	}
@@ -98,28 +92,15 @@ func pack(run string, inputs, facts record, encrypted bool, room int) map[string
 		delete(whole, sizeKey)
 		delete(whole, rateKey)
 	}
-	labels := map[string]string{}
-	for part := range slices.Chunk(recordEncoding().AppendEncode(nil, []byte(whole.text())), longestLabel) {
-		labels[labelRecord+strconv.Itoa(len(labels)+1)] = string(part)
-	}
-	return labels
+	return runrecord.Labels(whole)
 }
 
 // unpack reads the record in an object's labels. Labels that someone has
 // edited give an error, never other values.
 func unpack(labels map[string]string) (record, error) {
-	var packed strings.Builder
-	for i := 1; labels[labelRecord+strconv.Itoa(i)] != ""; i++ {
-		packed.WriteString(labels[labelRecord+strconv.Itoa(i)])
-	}
-	text, decodeErr := recordEncoding().DecodeString(packed.String())
-	query, parseErr := url.ParseQuery(string(text))
-	if decodeErr != nil || parseErr != nil || !query.Has(stepsKey) {
-		return nil, errors.New("its " + labelRecord + "* labels are missing or damaged")
-	}
-	r := record{}
-	for key := range query {
-		r[key] = query.Get(key)
+	r, err := runrecord.Read(labels)
+	if _, whole := r[stepsKey]; err != nil || !whole {
+		return nil, runrecord.ErrDamaged
 	}
 	return r, nil
 }
@@ -135,6 +116,13 @@ func (r record) params() map[string]string {
 	return params
 }
 
+// contradicts reports whether the record holds another value of a param.
+func (r record) contradicts(run, name, value string) bool {
+	was, shown := r[paramKey+name]
+	sum, hidden := r[hiddenKey+paramKey+name]
+	return shown && was != value || hidden && sum != digest(run, value)
+}
+
 // admits reports how inputs differ from those that the run was started with.
 // The selection of steps may change, but may not be forgotten.
 func (r record) admits(run string, inputs record) error {
@@ -144,11 +132,12 @@ func (r record) admits(run string, inputs record) error {
 	var failures []error
 	for _, key := range slices.Sorted(maps.Keys(inputs)) {
 		name, isParam := strings.CutPrefix(key, paramKey)
-		if was, ok := r[key]; ok && isParam && was != inputs[key] {
+		switch was, shown := r[key]; {
+		case !isParam || !r.contradicts(run, name, inputs[key]):
+		case shown && !private(name, inputs[key]):
 			failures = append(failures, fmt.Errorf("it was started with param %s = %q, not %q", name, was, inputs[key]))
-		}
-		if was, ok := r[hiddenKey+key]; ok && isParam && was != digest(run, inputs[key]) {
-			failures = append(failures, fmt.Errorf("it was started with another value of param %s, which was too long or private to be kept; give the same one again", name))
+		default:
+			failures = append(failures, fmt.Errorf("it was started with another value of param %s; give the same one again", name))
 		}
 	}
 	if r[hiddenKey+onlyKey]+r[hiddenKey+skipKey] != "" && inputs[onlyKey]+inputs[skipKey] == "" {

@@ -12,6 +12,7 @@ import (
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"google.golang.org/api/iterator"
 
+	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/model"
 	"github.com/dpflow/dpflow/sdk/client"
 	"github.com/dpflow/dpflow/sdk/emulator"
@@ -70,7 +71,7 @@ func TestResumeKeepsInputsAndRepeatsNoSuccess(t *testing.T) {
 	other, prod := daily(), daily()
 	other.Pipelines[0].Name, prod.Env.Name = "weekly", "prod"
 	wantError(t, w.run(other, client.RunOptions{ID: "r1"}), client.ErrMismatch, "pipeline daily")
-	wantError(t, w.run(prod, client.RunOptions{ID: "r1"}), client.ErrMismatch, `env "", not "prod"`)
+	wantError(t, w.run(prod, client.RunOptions{ID: "r1"}), client.ErrMismatch, `env "default", not "prod"`)
 	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Date: "2020-05-06"}), client.ErrMismatch, "date 2020-05-05")
 	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Params: map[string]string{"table": "x"}}), client.ErrMismatch, table)
 
@@ -113,6 +114,42 @@ func TestParamsThatAreNotKeptMustBeGivenAgain(t *testing.T) {
 			wantStepError(t, w.run(p, client.RunOptions{ID: "r1", Params: params}), "clean", "boom")
 			wantError(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}), client.ErrMismatch, "param table")
 			check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true, Params: params}))
+		})
+	}
+}
+
+func TestNothingOfASecretParamIsKept(t *testing.T) {
+	for _, c := range []struct{ why, name, flag, value string }{
+		{"name", "db_password_2", "--x", "horse"}, {"value", "url", "--x", "db://me:horse@host"}, {"place", "login", "--password", "horse"},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			w := newWorld(t, emulator.Options{})
+			stage := asBatch("load")
+			stage.Batch.GetPysparkBatch().Args = []string{c.flag, "-", "-"}
+			stage.Bindings = []plan.Binding{
+				{Name: "A", Text: model.ParamRef(c.name), Fields: []string{"pysparkBatch.args[1]"}},
+				{Name: "B", Text: model.ParamRef("table"), Fields: []string{"pysparkBatch.args[2]"}},
+			}
+			p := planOf(stage)
+			p.Pipelines[0].Params = []model.Param{{Name: c.name, Default: new("")}, {Name: "table", Default: new("orders")}}
+			w.Script("load", failOnce...)
+			wantStepError(t, w.run(p, client.RunOptions{ID: "r1", Params: map[string]string{c.name: c.value}}), "load", "boom")
+			wantError(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}), client.ErrMismatch, c.name+" is a secret")
+			err := w.run(p, client.RunOptions{ID: "r1", Resume: true, Params: map[string]string{c.name: c.value, "table": "db://me:horse@host"}})
+			if wantError(t, err, client.ErrMismatch, "param table"); strings.Contains(err.Error(), "horse") {
+				t.Errorf("the error shows the secret: %v", err)
+			}
+			// A wrong password can be put right, and stays a secret whatever it looks like.
+			check(t, w.run(p, client.RunOptions{ID: "r1", Resume: true, Params: map[string]string{c.name: "/x"}}))
+			first, second := w.Jobs()[0].Labels, w.Jobs()[1].Labels
+			for _, key := range []string{"dpflow-inputs", "dpflow-record-1", "dpflow-record-2"} {
+				if first[key] != second[key] {
+					t.Errorf("%s depends on the secret", key)
+				}
+			}
+			if params := w.wantState("r1", client.Succeeded).Params; fmt.Sprint(params) != "map[table:orders]" {
+				t.Errorf("the labels hold %v", params)
+			}
 		})
 	}
 }

@@ -122,18 +122,45 @@ func TestAClusterThatCannotBeMadeFailsItsFirstStep(t *testing.T) {
 	w.ScriptClusters(func(*pb.Cluster) emulator.Outcome { return emulator.Outcome{Failure: "Insufficient 'CPUS' quota"} })
 	options := client.RunOptions{ID: "r1", Params: map[string]string{"table": "refunds"}}
 	wantStepError(t, w.run(daily(), options), "extract", "Insufficient 'CPUS' quota")
-	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].State != client.Failed {
+	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].State != client.Failed ||
+		runs[0].ID != "r1" || runs[0].Params["table"] != "refunds" {
 		t.Errorf("the runs are %+v, %v", runs, err)
 	}
 	w.ScriptClusters(nil)
 	wantStepError(t, w.run(daily(), options), "extract", "Insufficient 'CPUS' quota")
 	wantError(t, w.run(daily(), client.RunOptions{ID: "r1", Params: map[string]string{"table": "other"}, Resume: true}), client.ErrMismatch, "")
-	options.Resume = true
-	check(t, w.run(daily(), options))
+	check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
 	w.wantJobs(dailyJobs)
 	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].Attempts != 2 {
 		t.Errorf("the runs are %+v, %v", runs, err)
 	}
+}
+
+// Such a workflow leaves only its own operation, which shows no labels.
+func TestARunWhoseSelectorFindsNoCluster(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := persistent(daily())
+	p.Pipelines[0].Stages[0].Persistent = nil
+	options := client.RunOptions{ID: "r1", Params: map[string]string{"table": "refunds"}}
+	wantStepError(t, w.run(p, options), "extract", "no running cluster")
+	if runs, err := w.client().Runs(w.ctx, client.RunsOptions{Pipeline: "daily"}); err != nil || len(runs) != 1 || runs[0].State != client.Failed {
+		t.Errorf("the runs are %+v, %v", runs, err)
+	}
+	wantError(t, w.run(p, client.RunOptions{ID: "r1", Resume: true}), client.ErrMismatch, "give the same ones again")
+	_, err := w.client().Deploy(w.ctx, p, plainly)
+	check(t, err)
+	options.Resume = true
+	check(t, w.run(p, options))
+	if w.wantJobs(dailyJobs); w.wantState("r1", client.Succeeded).Attempts != 2 {
+		t.Error("the first attempt was not counted")
+	}
+}
+
+func TestABatchIsScriptedByItsStepsExactID(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	w.Script("Load_orders", failOnce...)
+	wantStepError(t, w.run(planOf(asBatch("load-orders"), asBatch("Load_orders", "daily-load-orders")), client.RunOptions{}), "Load_orders", "boom")
+	w.wantJobs("load-orders:succeeded Load_orders:failed")
 }
 
 func TestARefusedStageIsAFailedStep(t *testing.T) {

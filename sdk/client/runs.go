@@ -23,7 +23,7 @@ type RunInfo struct {
 	Pipeline string `json:"pipeline"`
 	Env      string `json:"env"`
 	Date     string `json:"date"`
-	// Params leaves out the values that were too long or private to be kept.
+	// Params leaves out the values that were too long, private or secret.
 	Params map[string]string `json:"params"`
 	State  State             `json:"state"`
 	// Attempts is the number of the latest attempt.
@@ -41,7 +41,7 @@ type RunInfo struct {
 
 // RunsOptions choose the runs to list.
 type RunsOptions struct {
-	// Pipeline is required. Env is the env's name, empty for runs with none.
+	// Pipeline is required. Env is the env's name, if the plan had one.
 	Pipeline, Env string
 	// Limit is the most runs to return. The default is all.
 	Limit int
@@ -62,8 +62,7 @@ func (c *Client) Runs(ctx context.Context, options RunsOptions) ([]RunInfo, erro
 	if options.Pipeline == "" {
 		return nil, errors.New("runs are listed by pipeline, and none was named")
 	}
-	env := labelValue(options.Env)
-	labels := withLabels(nil, map[string]string{labelPipeline: labelValue(options.Pipeline), labelEnv: env})
+	labels := map[string]string{labelPipeline: labelValue(options.Pipeline), labelEnv: envLabel(options.Env)}
 	batches, err := c.listBatches(ctx, filter(labels, true))
 	if err != nil {
 		return nil, err
@@ -74,7 +73,7 @@ func (c *Client) Runs(ctx context.Context, options RunsOptions) ([]RunInfo, erro
 	}
 	seen := map[string]time.Time{}
 	saw := func(labels map[string]string, at time.Time) {
-		if run := labels[labelRun]; run != "" && labels[labelEnv] == env {
+		if run := labels[labelRun]; run != "" {
 			seen[run] = later(seen[run], at)
 		}
 	}
@@ -142,8 +141,11 @@ func (c *Client) summarize(run string, launches []*launch) RunInfo {
 		if l.state.active() || l.attempt() == info.Attempts {
 			latest[l.state] = true
 		}
-		settings[l.labels[labelStage]] = l.settings()
-		info.Cost = info.Cost.plus(c.cost(l))
+		// A local run has neither the size that it asked for nor a cost.
+		if !c.local {
+			settings[l.labels[labelStage]] = l.settings()
+			info.Cost = info.Cost.plus(c.cost(l))
+		}
 	}
 	info.Settings = slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(settings))), func(s string) bool { return s == "" })
 	// All that was started may have succeeded while more was still to start.

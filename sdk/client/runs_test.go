@@ -67,6 +67,10 @@ func TestCostAndSettings(t *testing.T) {
 				info.Cost.Partial || info.End.Sub(info.Start).Round(time.Hour) != 2*time.Hour {
 				t.Errorf("got %+v", info)
 			}
+			local, err := w.connect(client.Options{Endpoint: w.Endpoint(), Local: true}).Status(w.ctx, "r1")
+			if err != nil || len(local.Settings) > 0 || local.Cost != (client.Cost{}) {
+				t.Errorf("a local run is %+v, %v", local, err)
+			}
 		})
 	}
 }
@@ -107,7 +111,9 @@ func TestObjectsAreListedAndStreamed(t *testing.T) {
 		check(t, w.PutObject("gs://lake/"+name, []byte(name)))
 	}
 	w.Inject("GetObject", emulator.Unavailable)
-	for _, c := range []*client.Client{w.client(), w.connect(client.Options{ClientOptions: w.ClientOptions()})} {
+	for _, options := range []client.Options{{Endpoint: w.Endpoint()}, {ClientOptions: w.ClientOptions()}} {
+		c, err := client.NewStorage(w.ctx, options)
+		check(t, err)
 		objects, err := c.Objects(w.ctx, "gs://lake/logs/")
 		if got := fmt.Sprint(objects, err); got != "[{gs://lake/logs/a 1 8} {gs://lake/logs/b#2 8}] <nil>" {
 			t.Fatalf("got %s", got)

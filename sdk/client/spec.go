@@ -23,7 +23,8 @@ type spec struct {
 	// pipeline is bound.
 	pipeline *plan.Pipeline
 	// steps are the ids of the chosen steps, by stage id.
-	steps  map[string][]string
+	steps map[string][]string
+	// inputs hold no secret.
 	inputs record
 	// encrypted is set if any stage has a KMS key, whose purpose a readable
 	// param in the labels of any other would defeat.
@@ -34,8 +35,9 @@ type spec struct {
 	warnings model.Diagnostics
 }
 
-// newSpec takes options that have an ID and a Date.
-func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*spec, error) {
+// newSpec takes options that have an ID and a Date, and the record of the run's
+// earlier launches, if any.
+func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, kept record) (*spec, error) {
 	bound, bindErr := pipeline.Bind(plan.Inputs{RunID: options.ID, Date: options.Date, Params: options.Params})
 	steps, choiceErr := chooseSteps(pipeline, options.Only, options.Skip)
 	if err := errors.Join(bindErr, choiceErr); err != nil {
@@ -43,15 +45,24 @@ func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*spec, 
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Params)) {
 		if !utf8.ValidString(options.Params[name]) {
-			return nil, inputErrorf("param %q is %q, which is not UTF-8 text", name, options.Params[name])
+			return nil, inputErrorf("the value of param %q is not UTF-8 text", name)
 		}
 	}
-	s := &spec{id: options.ID, plan: p, pipeline: bound, steps: steps, inputs: paramInputs(pipeline, options)}
+	inputs := paramInputs(pipeline, options)
+	secrets := secretParams(pipeline, bound, inputs.params())
+	for name, value := range inputs.params() {
+		if _, was := kept[secretKey+name]; was {
+			secrets[name] = true
+		} else if secrets[name] && kept.contradicts(options.ID, name, value) {
+			return nil, mismatch(options.ID, fmt.Errorf("it was started with another value of param %s", name))
+		}
+	}
+	s := &spec{id: options.ID, plan: p, pipeline: bound, steps: steps, inputs: inputs.without(secrets, options.Params)}
 	s.encrypted = slices.ContainsFunc(bound.Stages, func(stage *plan.Stage) bool {
 		return stage.Template.GetEncryptionConfig().GetKmsKey()+stage.Batch.GetEnvironmentConfig().GetExecutionConfig().GetKmsKey() != ""
 	})
 	s.labels = map[string]string{
-		labelRun: s.id, labelPipeline: labelValue(pipeline.Name), labelEnv: labelValue(p.Env.Name), labelDate: options.Date,
+		labelRun: s.id, labelPipeline: labelValue(pipeline.Name), labelEnv: envLabel(p.Env.Name), labelDate: options.Date,
 		labelInputs: digest(s.id, pipeline.Name, p.Env.Name, options.Date, s.inputs.text()),
 	}
 	for key, names := range map[string][]string{onlyKey: options.Only, skipKey: options.Skip} {
@@ -85,7 +96,7 @@ func resumedSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, labe
 	switch {
 	case labels[labelPipeline] != labelValue(pipeline.Name):
 		err = fmt.Errorf("it is a run of pipeline %s, not of %s", labels[labelPipeline], pipeline.Name)
-	case labels[labelEnv] != labelValue(p.Env.Name):
+	case labels[labelEnv] != envLabel(p.Env.Name):
 		err = fmt.Errorf("it was started with env %q, not %q", labels[labelEnv], p.Env.Name)
 	case options.Date != "" && options.Date != labels[labelDate]:
 		err = fmt.Errorf("it was started with the date %s, not %s", labels[labelDate], options.Date)
@@ -98,13 +109,17 @@ func resumedSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, labe
 		if value, ok := kept[paramKey+param.Name]; ok {
 			params[param.Name] = value
 		}
+		_, given := options.Params[param.Name]
+		if _, needed := kept[secretKey+param.Name]; needed && !given {
+			return nil, mismatch(options.ID, fmt.Errorf("param %s is a secret, which is never kept; give it again", param.Name))
+		}
 	}
 	maps.Copy(params, options.Params)
 	options.Date, options.Params = labels[labelDate], params
 	if len(options.Only)+len(options.Skip) == 0 {
 		options.Only, options.Skip = strings.Fields(kept[onlyKey]), strings.Fields(kept[skipKey])
 	}
-	s, err := newSpec(p, pipeline, options)
+	s, err := newSpec(p, pipeline, options, kept)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,8 @@ type RunOptions struct {
 	// Date is run.date, as YYYY-MM-DD. The default is the date that the run was
 	// started with, or else today in the time zone of the pipeline's schedule.
 	Date string
-	// Params are values by param name. A run keeps those it was started with.
+	// Params are values by param name. A run keeps those it was started with,
+	// except for secrets, which must be given again and may then differ.
 	Params map[string]string
 	// Only and Skip choose steps, by id or by the name of their job block. What
 	// follows a step that is left out still follows that step's prerequisites.
@@ -114,7 +115,7 @@ func (c *Client) specFor(ctx context.Context, p *plan.Plan, pipeline *plan.Pipel
 		}
 	}
 	options.ID = cmp.Or(options.ID, newID(pipeline.Name, strings.ReplaceAll(options.Date, "-", "")))
-	s, err := newSpec(p, pipeline, options)
+	s, err := newSpec(p, pipeline, options, nil)
 	if err != nil || len(launches) == 0 {
 		return s, err
 	}

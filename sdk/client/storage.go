@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/googleapi"
@@ -18,18 +19,40 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
+// Storage reads Cloud Storage, such as the event logs of a run. It is safe for
+// concurrent use, and needs no closing.
+type Storage struct {
+	service func() (*storage.Service, error)
+}
+
+// NewStorage returns a Storage, which connects on first use. Of the options it
+// takes only the endpoint, the token and those for Google's clients.
+func NewStorage(ctx context.Context, options Options) (*Storage, error) {
+	way, err := options.route()
+	if err != nil {
+		return nil, err
+	}
+	return way.newStorage(ctx), nil
+}
+
+func (way route) newStorage(ctx context.Context) *Storage {
+	// Credentials keep their context to refresh themselves.
+	ctx = context.WithoutCancel(ctx)
+	return &Storage{sync.OnceValues(func() (*storage.Service, error) { return way.connectStorage(ctx) })}
+}
+
 // Object is a file in Cloud Storage.
 type Object struct {
 	URI  string
 	Size int64
 }
 
-func (c *Client) locate(uri string) (objects *storage.ObjectsService, bucket, name string, err error) {
+func (s *Storage) locate(uri string) (objects *storage.ObjectsService, bucket, name string, err error) {
 	rest, ok := strings.CutPrefix(uri, "gs://")
 	if bucket, name, _ = strings.Cut(rest, "/"); !ok || bucket == "" {
 		return nil, "", "", fmt.Errorf("%q is not a URI such as gs://bucket/name", uri)
 	}
-	service, err := c.storage()
+	service, err := s.service()
 	if err != nil {
 		return nil, "", "", err
 	}
@@ -37,8 +60,8 @@ func (c *Client) locate(uri string) (objects *storage.ObjectsService, bucket, na
 }
 
 // Objects lists, by name, the objects whose gs:// URI starts with prefix.
-func (c *Client) Objects(ctx context.Context, prefix string) ([]Object, error) {
-	objects, bucket, name, err := c.locate(prefix)
+func (s *Storage) Objects(ctx context.Context, prefix string) ([]Object, error) {
+	objects, bucket, name, err := s.locate(prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +84,12 @@ func (c *Client) Objects(ctx context.Context, prefix string) ([]Object, error) {
 
 // Open streams the object at a gs:// URI. If there is none, the error matches
 // fs.ErrNotExist.
-func (c *Client) Open(ctx context.Context, uri string) (io.ReadCloser, error) {
-	return c.openAt(ctx, uri, 0)
+func (s *Storage) Open(ctx context.Context, uri string) (io.ReadCloser, error) {
+	return s.openAt(ctx, uri, 0)
 }
 
-func (c *Client) openAt(ctx context.Context, uri string, offset int64) (io.ReadCloser, error) {
-	objects, bucket, name, err := c.locate(uri)
+func (s *Storage) openAt(ctx context.Context, uri string, offset int64) (io.ReadCloser, error) {
+	objects, bucket, name, err := s.locate(uri)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +123,13 @@ func storageError(doing, uri string, err error) error {
 
 // unsent returns the uploads that are not in Cloud Storage. Their URIs hold a
 // hash of their content, so one that exists is the right one.
-func (c *Client) unsent(ctx context.Context, uploads []model.Upload) ([]model.Upload, error) {
+func (s *Storage) unsent(ctx context.Context, uploads []model.Upload) ([]model.Upload, error) {
 	missing := make([]bool, len(uploads))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i, upload := range uploads {
 		group.Go(func() error {
-			objects, bucket, name, err := c.locate(upload.URI)
+			objects, bucket, name, err := s.locate(upload.URI)
 			if err != nil {
 				return err
 			}
@@ -132,8 +155,8 @@ func (c *Client) unsent(ctx context.Context, uploads []model.Upload) ([]model.Up
 }
 
 // upload sends a file unless someone else has sent it first.
-func (c *Client) upload(ctx context.Context, upload model.Upload) error {
-	objects, bucket, name, err := c.locate(upload.URI)
+func (s *Storage) upload(ctx context.Context, upload model.Upload) error {
+	objects, bucket, name, err := s.locate(upload.URI)
 	if err != nil {
 		return err
 	}

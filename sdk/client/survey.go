@@ -17,12 +17,8 @@ import (
 // A survey sets what a plan declares beside what the region holds, and gathers
 // the changes between them.
 type survey struct {
-	owner   Owner
-	options DeployOptions
-	// origins are those that the owner is known to have deployed from.
-	origins map[string]bool
-	// marks are the ownership labels for a new object.
-	marks     map[string]string
+	owner     Owner
+	options   DeployOptions
 	policies  *stock[*dataprocpb.AutoscalingPolicy]
 	clusters  *stock[*dataprocpb.Cluster]
 	templates *stock[*dataprocpb.WorkflowTemplate]
@@ -52,29 +48,21 @@ func (c *Client) survey(ctx context.Context, p *plan.Plan, options DeployOptions
 			}
 		}
 	}
-	s := &survey{owner: c.owner, options: options, origins: map[string]bool{}, marks: c.owner.labels()}
+	s := &survey{owner: c.owner, options: options}
 	var err error
-	if s.templates, err = takeStock(ctx, s, c.templateCollection(), templates); err != nil {
+	if s.templates, err = takeStock(ctx, c.templateCollection(), templates); err != nil {
 		return nil, err
 	}
-	if s.clusters, err = takeStock(ctx, s, c.clusterCollection(), p.Clusters); err != nil {
+	if s.clusters, err = takeStock(ctx, c.clusterCollection(), p.Clusters); err != nil {
 		return nil, err
 	}
-	// A policy may be declared by many files, so it says nothing of this one.
-	linked := maps.Clone(s.origins)
-	if s.policies, err = takeStock(ctx, s, c.policyCollection(), p.Autoscaling); err != nil {
+	if s.policies, err = takeStock(ctx, c.policyCollection(), p.Autoscaling); err != nil {
 		return nil, err
 	}
-	s.origins = linked
-	// New objects join those that are there, wherever this copy of the file is.
-	if len(linked) > 0 && c.owner.Origin != "" && !linked[s.marks[labelOrigin]] {
-		s.marks[labelOrigin] = slices.Max(slices.Collect(maps.Keys(linked)))
-	}
-	s.origins[c.owner.labels()[labelOrigin]] = true
 	return s, nil
 }
 
-func takeStock[T object](ctx context.Context, s *survey, kind collection[T], declared []T) (*stock[T], error) {
+func takeStock[T object](ctx context.Context, kind collection[T], declared []T) (*stock[T], error) {
 	all, err := kind.list(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing each %s: %w", kind.kind, err)
@@ -84,11 +72,6 @@ func takeStock[T object](ctx context.Context, s *survey, kind collection[T], dec
 		st.held[kind.id(held)] = held
 	}
 	st.after = maps.Clone(st.held)
-	for _, want := range declared {
-		if labels := st.held[kind.id(want)].GetLabels(); s.owner.owns(labels) {
-			s.origins[labels[labelOrigin]] = true
-		}
-	}
 	return st, nil
 }
 
@@ -102,7 +85,7 @@ func whose(labels map[string]string, owner Owner) string {
 	case "":
 		return "was not deployed by dpflow"
 	case labelValue(owner.Name):
-		return "belongs to " + name + " in another folder of the repository"
+		return "belongs to " + name + " from another folder, repository or machine"
 	default:
 		return "belongs to " + name
 	}
@@ -114,7 +97,7 @@ func (st *stock[T]) converge(s *survey) error {
 	for _, declared := range st.declared {
 		id := st.id(declared)
 		held, exists := st.held[id]
-		owned, marks := s.owner.owns(held.GetLabels()), s.marks
+		owned, marks := s.owner.owns(held.GetLabels()), s.owner.labels()
 		if owned {
 			marks = ownership(held.GetLabels())
 		}
@@ -128,15 +111,25 @@ func (st *stock[T]) converge(s *survey) error {
 			continue
 		}
 		change := st.revision(want, held)
-		// Files may share a policy for as long as they agree on it.
-		shared := !owned && st.kind == Policy && len(change.Fields) == 0 && (!s.options.Adopt || held.GetLabels()[labelOwner] != "")
+		// Files may share a policy for as long as they agree on it, and a copy of
+		// a file may look at the original's objects. Neither is thereby changed.
+		namesake := s.owner.named(held.GetLabels())
+		shared := st.kind == Policy && (!s.options.Adopt || !namesake && held.GetLabels()[labelOwner] != "")
+		same := len(change.Fields) == 0 && change.Note == "" && change.Err == nil
 		switch {
-		case shared, owned && len(change.Fields) == 0 && change.Note == "" && change.Err == nil:
+		case same && (owned || shared):
+			continue
+		case same && namesake && !s.options.Adopt:
+			s.note("%s %s is as declared, but it %s", st.kind, id, whose(held.GetLabels(), s.owner))
 			continue
 		case !owned && s.options.Adopt:
 			change.Note = "adopted; it " + whose(held.GetLabels(), s.owner)
 		case !owned:
-			change.Err = fmt.Errorf("%s %s %w: it %s, and this is %s", st.kind, id, ErrNotOwned, whose(held.GetLabels(), s.owner), labelValue(s.owner.Name))
+			why := whose(held.GetLabels(), s.owner)
+			if !namesake {
+				why += ", and this is " + labelValue(s.owner.Name)
+			}
+			change.Err = fmt.Errorf("%s %s %w: it %s", st.kind, id, ErrNotOwned, why)
 		}
 		s.diff.Changes = append(s.diff.Changes, change)
 	}
@@ -152,14 +145,15 @@ func (st *stock[T]) doomed(s *survey, declared, undeclared bool) (doomed []T) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(st.held)) {
 		labels := st.held[id].GetLabels()
-		// The cluster of a stored template's run inherits the template's labels.
-		owned := s.owner.owns(labels) && labels[labelWorkflow] == ""
-		switch {
-		case inPlan[id] && declared && !owned:
+		switch owned := s.owner.owns(labels); {
+		case labels[labelWorkflow] != "":
+			// The cluster of a stored template's run inherits the template's labels.
+		case !inPlan[id] && s.options.Partial, inPlan[id] && !declared:
+		case !owned && s.owner.named(labels) && (declared || undeclared):
+			s.note("%s %s is left alone: it %s; if that was this file, --owner %s includes it", st.kind, id, whose(labels, s.owner), labels[labelOwner])
+		case inPlan[id] && !owned:
 			s.note("%s %s is left alone: it %s", st.kind, id, whose(labels, s.owner))
-		case !owned, inPlan[id] && !declared, !inPlan[id] && s.options.Partial:
-		case !inPlan[id] && s.owner.Origin != "" && !s.origins[labels[labelOrigin]]:
-			s.note("%s %s is left alone: it may be from another file of the same name; if not, --owner %s includes it", st.kind, id, labels[labelOwner])
+		case !owned:
 		case !inPlan[id] && !undeclared:
 			s.note("%s %s is no longer declared; deploy --prune deletes it", st.kind, id)
 		default:

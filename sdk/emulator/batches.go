@@ -70,7 +70,7 @@ func (s *Server) startBatch(b *batch) *operation {
 		b.RuntimeInfo.OutputUri, b.RuntimeInfo.CurrentUsage = b.task.output.URI(), enrich.CurrentUsage(b.Batch)
 		b.RuntimeInfo.CurrentUsage.SnapshotTime = b.StateTime
 		s.saveBatch(b)
-		s.execute(&b.task, Job{ID: b.id, Step: cmp.Or(b.Labels[stepLabel], b.id), Labels: b.Labels}, workload.OfBatch(b.Batch))
+		s.execute(&b.task, Job{ID: b.id, Step: stepOf(b.Labels, b.id), Labels: b.Labels}, workload.OfBatch(b.Batch))
 	})
 	return op
 }

@@ -32,10 +32,10 @@ func (s *Server) setClusterState(c *cluster, state pb.ClusterStatus_State, detai
 // clusterOperation starts an operation on c. The function that it returns ends it.
 func (s *Server) clusterOperation(c *cluster, kind string) (*operation, func(proto.Message, *status.Status)) {
 	metadata := &pb.ClusterOperationMetadata{
-		ClusterName: c.id, ClusterUuid: c.GetClusterUuid(), OperationType: kind,
+		ClusterName: c.id, ClusterUuid: c.GetClusterUuid(), OperationType: kind, Labels: c.GetLabels(),
 		Status: &pb.ClusterOperationStatus{State: pb.ClusterOperationStatus_RUNNING, StateStartTime: s.timestamp()},
 	}
-	op := s.newOperation(c.place, kind, nil, metadata)
+	op := s.newOperation(c.place, kind, c.GetLabels(), metadata)
 	return op, func(response proto.Message, failure *status.Status) {
 		metadata.StatusHistory = append(metadata.StatusHistory, metadata.Status)
 		metadata.Status = &pb.ClusterOperationStatus{State: pb.ClusterOperationStatus_DONE, StateStartTime: s.timestamp()}

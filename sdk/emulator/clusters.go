@@ -133,6 +133,9 @@ func (s clusterService) updateField(at place, to, from *pb.Cluster, field string
 	case "config.secondaryWorkerConfig.numInstances":
 		config.SecondaryWorkerConfig = cmp.Or(config.SecondaryWorkerConfig, &pb.InstanceGroupConfig{})
 		config.SecondaryWorkerConfig.NumInstances = wanted.GetSecondaryWorkerConfig().GetNumInstances()
+	case "config.lifecycleConfig.idleDeleteTtl":
+		config.LifecycleConfig = cmp.Or(config.LifecycleConfig, &pb.LifecycleConfig{})
+		config.LifecycleConfig.IdleDeleteTtl = wanted.GetLifecycleConfig().GetIdleDeleteTtl()
 	case "config.autoscalingConfig.policyUri":
 		config.AutoscalingConfig = nil
 		if uri := wanted.GetAutoscalingConfig().GetPolicyUri(); uri != "" {

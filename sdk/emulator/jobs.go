@@ -120,7 +120,7 @@ func (s jobService) submitAlone(request *pb.SubmitJobRequest) (*operation, error
 		}
 		metadata := &pb.JobMetadata{JobId: id, OperationType: "SUBMIT", StartTime: s.timestamp()}
 		op := s.newOperation(at, "SUBMIT", nil, metadata)
-		j := s.submit(c, wanted, id, cmp.Or(wanted.GetLabels()[stepLabel], id), func(end ending) {
+		j := s.submit(c, wanted, id, stepOf(wanted.GetLabels(), id), func(end ending) {
 			metadata.Status = wanted.GetStatus()
 			s.finish(op, wanted, end.failure())
 		})

@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
+	"github.com/dpflow/dpflow/internal/runrecord"
 	"github.com/dpflow/dpflow/sdk/emulator/internal/gcs"
 )
 
@@ -84,15 +86,19 @@ const (
 	Cancelled State = "cancelled"
 )
 
-// stepLabel is how dpflow's client marks a batch with its step.
-const stepLabel = "dpflow-step"
+// stepOf returns the step of a batch or a lone job. The label dpflow-step cannot
+// hold capitals or underscores, so the record of dpflow's client comes first.
+func stepOf(labels map[string]string, id string) string {
+	record, _ := runrecord.Read(labels)
+	return cmp.Or(record[runrecord.StepKey], labels["dpflow-step"], id)
+}
 
 // Job is a job or a batch that has started.
 type Job struct {
 	// ID is the job's or the batch's id.
 	ID string
-	// Step is the step's id in its template. For a batch or a lone job it is
-	// the label dpflow-step, or else ID.
+	// Step is the step's id in its pipeline or template. For a batch or a lone
+	// job that dpflow did not start, it is the label dpflow-step, or else ID.
 	Step string
 	// Kind is the kind as .dpf names it, such as "pyspark" or "spark_sql".
 	Kind string

@@ -128,8 +128,8 @@ func TestListingRunsAndTheirJobs(t *testing.T) {
 		for filter, want := range map[string][]string{
 			"labels.goog-dataproc-operation-type=WORKFLOW":                          {running, ended},
 			"labels.goog-dataproc-operation-type=WORKFLOW AND status.state=RUNNING": {running},
-			`labels.run = "a"`: {ended},
-			"labels.run = c":   nil,
+			`labels.run = "a" AND operationType = WORKFLOW`:                         {ended},
+			"labels.run = c": nil,
 		} {
 			var names []string
 			for _, op := range all(w.templates.ListOperations(w.ctx, &longrunningpb.ListOperationsRequest{Name: parent + "/operations", Filter: filter})) {
@@ -137,6 +137,13 @@ func TestListingRunsAndTheirJobs(t *testing.T) {
 			}
 			equal(t, names, want)
 		}
+		var kinds []string
+		for _, op := range all(w.templates.ListOperations(w.ctx, &longrunningpb.ListOperationsRequest{Name: parent + "/operations", Filter: "labels.run = a"})) {
+			if cluster := new(pb.ClusterOperationMetadata); op.GetMetadata().UnmarshalTo(cluster) == nil {
+				kinds = append(kinds, cluster.GetOperationType()+" "+cluster.GetLabels()["run"])
+			}
+		}
+		equal(t, kinds, []string{"DELETE a", "CREATE a"})
 		for filter, want := range map[string]int{"": 7, "labels.run=b": 3, "labels.run=* status.state=ACTIVE": 1, `insertTime < "2001-01-01T00:00:00Z"`: 0} {
 			equal(t, len(all(w.jobs.ListJobs(w.ctx, &pb.ListJobsRequest{ProjectId: project, Region: region, Filter: filter}))), want)
 		}

@@ -1,0 +1,103 @@
+package client
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/dpflow/dpflow/internal/apipath"
+)
+
+// The service fills in most of a cluster, so a setting that has left the file
+// looks like a default. To tell them apart, a cluster's labels hold a tag for
+// each setting that was asked for: a hash of its path, and nothing of its value.
+
+const (
+	tagLength    = 4
+	tagsPerLabel = longestLabel / tagLength
+	// labelsOfTheService is room for those that it adds to a cluster.
+	labelsOfTheService = 4
+)
+
+// tags is a set of settings.
+type tags map[string]bool
+
+func tag(path apipath.Path) string {
+	sum := sha256.Sum256([]byte(path.String()))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:tagLength])
+}
+
+func (t tags) has(path apipath.Path) bool { return len(t) > 0 && t[tag(path)] }
+
+// add takes in the settings of a part of a cluster's config.
+func (t tags) add(message protoreflect.Message, parent apipath.Path) tags {
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch path := parent.Field(string(field.Name())); {
+		case field.IsMap():
+			value.Map().Range(func(key protoreflect.MapKey, _ protoreflect.Value) bool {
+				t[tag(path.Key(key.String()))] = true
+				return true
+			})
+		case isSettings(field):
+			t.add(value.Message(), path)
+		case field.IsList() && field.Message() != nil:
+			t[tag(path)] = true
+			for i := range value.List().Len() {
+				t.add(value.List().Get(i).Message(), path.Index(i))
+			}
+		default:
+			t[tag(path)] = true
+		}
+		return true
+	})
+	return t
+}
+
+func askedOf(cluster *dataprocpb.Cluster) tags {
+	return tags{}.add(cluster.GetConfig().ProtoReflect(), nil)
+}
+
+// labelCluster gives a cluster the labels and, as far as there is room, the
+// tags of its settings.
+func labelCluster(cluster *dataprocpb.Cluster, labels map[string]string) {
+	cluster.Labels = labels
+	number := 0
+	for part := range slices.Chunk(slices.Sorted(maps.Keys(askedOf(cluster))), tagsPerLabel) {
+		if number++; len(labels)+labelsOfTheService < mostLabels {
+			labels[labelSettings+strconv.Itoa(number)] = strings.Join(part, "")
+		}
+	}
+}
+
+// withdrawn returns the settings that held was asked for, and want is not.
+func withdrawn(want, held *dataprocpb.Cluster) tags {
+	gone, asked := tags{}, askedOf(want)
+	for key, value := range held.GetLabels() {
+		if !strings.HasPrefix(key, labelSettings) {
+			continue
+		}
+		for tag := range slices.Chunk([]byte(value), tagLength) {
+			if !asked[string(tag)] {
+				gone[string(tag)] = true
+			}
+		}
+	}
+	return gone
+}
+
+// withWorkerCount returns a copy of want, in which a count of primary workers
+// that has been withdrawn is back at the service's default.
+func withWorkerCount(want, held *dataprocpb.Cluster) *dataprocpb.Cluster {
+	want = proto.CloneOf(want)
+	if want.GetConfig() != nil && withdrawn(want, held).has(apipath.Path{}.Field("worker_config.num_instances")) {
+		proto.Merge(want.GetConfig(), &dataprocpb.ClusterConfig{WorkerConfig: &dataprocpb.InstanceGroupConfig{NumInstances: defaultWorkers}})
+	}
+	return want
+}
