@@ -14,6 +14,7 @@ import (
 )
 
 func main() {
+	go warmUp()
 	os.Exit(execute(os.Args[1:]))
 }
 
