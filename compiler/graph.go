@@ -38,6 +38,9 @@ func (p *pipeline) orderSteps() []int {
 	after := make([][]int, len(p.steps))
 	g.addAfter(after)
 	g.addFlow(after)
+	if p.edges > mostEdges {
+		clear(after)
+	}
 	order, cycles := dag.Order(after)
 	g.reportCycles(cycles)
 

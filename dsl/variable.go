@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,8 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/dpflow/dpflow/internal/suggest"
 )
 
 // input is a value for a variable, and where it was given.
@@ -160,14 +157,11 @@ func (d *declaration) convert(given input) cty.Value {
 	if !value.IsWhollyKnown() {
 		return cty.DynamicVal
 	}
-	if err := misspeltKey(value, want); err != nil {
-		d.report(cmp.Or(given.at, d.block.Header), named("the value of "+d.String(), err))
-		return cty.DynamicVal
-	}
-	if defaults != nil && !value.IsNull() {
-		value = defaults.Apply(value)
-	}
+	// Converting first finds a misspelt key before a default takes its place.
 	converted, err := d.eval.Convert(value, want)
+	if err == nil && defaults != nil && !value.IsNull() {
+		converted, err = d.eval.Convert(defaults.Apply(value), want)
+	}
 	if err == nil {
 		return converted
 	}
@@ -177,33 +171,6 @@ func (d *declaration) convert(given input) cty.Value {
 	}
 	d.report(given.at, f)
 	return cty.DynamicVal
-}
-
-// misspeltKey finds a key that converting to an object type would drop, when it
-// is near one that the value lacks.
-func misspeltKey(value cty.Value, want cty.Type) error {
-	if !isMap(value) && !isList(value) || !want.IsObjectType() && !want.IsCollectionType() {
-		return nil
-	}
-	for key, item := range value.Elements() {
-		var err error
-		switch {
-		case want.IsCollectionType():
-			err = misspeltKey(item, want.ElementType())
-		case !isMap(value):
-		case want.HasAttribute(key.AsString()):
-			err = misspeltKey(item, want.AttributeType(key.AsString()))
-		default:
-			closest := suggest.Closest(key.AsString(), slices.Sorted(maps.Keys(want.AttributeTypes())))
-			if closest != "" && !holds(value, []string{closest}) {
-				err = faultf("type", fmt.Sprintf("Did you mean %q?", closest), "has the key %q, which its type does not", key.AsString())
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // validate runs a variable's validation blocks.
