@@ -96,9 +96,10 @@ func (d *declaration) variable() (cty.Value, error) {
 	var failure error
 	err := d.once(&d.lazy, d, d.block.Header, func() {
 		d.tree, d.value = d.read(d.module), cty.DynamicVal
+		want, defaults, valid := d.declaredType()
 		var given input
-		if given, failure = d.input(); failure == nil && (given.typed != nil || given.value != cty.NilVal) {
-			d.value, d.setAt = d.convert(given), given.at
+		if given, failure = d.input(); valid && failure == nil && (given.typed != nil || given.value != cty.NilVal) {
+			d.value, d.setAt = d.convert(given, want, defaults), given.at
 		}
 	})
 	return d.value, errors.Join(err, failure)
@@ -140,16 +141,21 @@ func (m *module) envVars() map[string]input {
 	return m.env.vars
 }
 
-// convert holds an input to the variable's type.
-func (d *declaration) convert(given input) cty.Value {
-	want, defaults := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
-	if expression := d.tree.expression("type"); expression != nil {
-		var problems hcl.Diagnostics
-		if want, defaults, problems = typeexpr.TypeConstraintWithDefaults(expression); problems.HasErrors() {
-			d.report(expression.Range(), faultf("type", problems[0].Detail+" Write a type without quotes, such as string, number, bool, list(string) or map(string).", "%s has no valid type", d))
-			return cty.DynamicVal
-		}
+func (d *declaration) declaredType() (want cty.Type, defaults *typeexpr.Defaults, valid bool) {
+	expression := d.tree.expression("type")
+	if expression == nil {
+		return cty.DynamicPseudoType, nil, true
 	}
+	want, defaults, problems := typeexpr.TypeConstraintWithDefaults(expression)
+	if problems.HasErrors() {
+		help := problems[0].Detail + " Write a type without quotes, such as string, number, bool, list(string) or map(string)."
+		d.report(expression.Range(), faultf("type", help, "%s has no valid type", d))
+	}
+	return want, defaults, !problems.HasErrors()
+}
+
+// convert holds an input to the variable's type.
+func (d *declaration) convert(given input, want cty.Type, defaults *typeexpr.Defaults) cty.Value {
 	value := given.value
 	if given.typed != nil {
 		value = d.readTyped(given.from, *given.typed, want, d.fallback)
