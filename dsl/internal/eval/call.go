@@ -66,7 +66,7 @@ func (c *call) result() (cty.Value, error) {
 		return cty.DynamicVal, err
 	}
 	if c.direct {
-		if !all(c.args, cty.Value.IsKnown) {
+		if !all(c.args[:c.required], cty.Value.IsKnown) {
 			return cty.DynamicVal, nil
 		}
 		return c.run(c)
@@ -144,7 +144,7 @@ func (c *call) admitArguments() error {
 			return c.misused(i, c.size.param)
 		}
 	}
-	if c.size.unknown {
+	if c.size.unknown && (!c.partial || !all(c.args, cty.Value.IsKnown)) {
 		return errReported
 	}
 	for i := range c.args {

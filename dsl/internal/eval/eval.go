@@ -2,11 +2,17 @@
 // functions of the language.
 //
 // It walks the syntax tree itself and never changes it. It agrees with hcl's
-// own evaluation, except that only the chosen branch of a conditional is
-// evaluated, && and || read from left to right, an object may not repeat a key,
-// and zero is never written as "-0". A part that fails is reported and becomes
-// unknown; whatever is computed from an unknown value is unknown too, without a
-// second report.
+// own evaluation, except that:
+//
+//   - only the chosen branch of a conditional is evaluated, && and || read from
+//     left to right, and a loop over nothing evaluates nothing; in what is
+//     passed by, only the names are checked;
+//   - an object may not repeat a key, and negative zero is written 0;
+//   - a set serves wherever a function takes a list to read through.
+//
+// A part that fails is reported and becomes unknown. Whatever is computed from
+// an unknown value is unknown too, without a second report, unless the known
+// parts settle the answer, as in unknown && false.
 package eval
 
 import (
@@ -43,6 +49,8 @@ type Evaluator struct {
 	budget
 	host     Host
 	reported map[hcl.Range]bool
+	// skipped holds the expressions whose names have been checked unevaluated.
+	skipped map[hcl.Range]bool
 	// bindings holds the variables of the loops under way, innermost last.
 	bindings []binding
 	// boundReads counts uses of bindings, which shows whether a value depends on one.
@@ -67,6 +75,8 @@ type frame struct {
 	// spoiled is set by a failure that was caught or is known already, after
 	// which going on with a loop would tell nothing new.
 	spoiled bool
+	// doubtful is set by a node whose value is unknown, and so might yet fail.
+	doubtful bool
 	// repeats is how often the loops around this node are sure to evaluate it.
 	repeats float64
 	// interpolated is the expression of the latest ${...}.
@@ -124,6 +134,7 @@ func (e *Evaluator) eval(expr hclsyntax.Expression) cty.Value {
 	e.depth++
 	value := e.node(expr)
 	e.depth--
+	e.doubtful = e.doubtful || !value.IsKnown()
 	return value
 }
 
@@ -139,11 +150,11 @@ func (e *Evaluator) node(expr hclsyntax.Expression) cty.Value {
 	case *hclsyntax.TemplateJoinExpr:
 		return e.templateLoop(x)
 	case *hclsyntax.ScopeTraversalExpr:
-		return e.traverse(e.root(x), x.Traversal[1:])
+		return e.traverse(x, e.root(x), x.Traversal[1:])
 	case *hclsyntax.RelativeTraversalExpr:
-		return e.traverse(e.eval(x.Source), x.Traversal)
+		return e.traverse(x, e.eval(x.Source), x.Traversal)
 	case *hclsyntax.IndexExpr:
-		return e.index(e.eval(x.Collection), e.eval(x.Key), &x.BracketRange)
+		return e.index(x, e.eval(x.Collection), e.eval(x.Key), &x.BracketRange)
 	case *hclsyntax.TupleConsExpr:
 		return e.tuple(x)
 	case *hclsyntax.ObjectConsExpr:

@@ -12,9 +12,10 @@ import (
 func TestExpressions(t *testing.T) {
 	expect(t, nil, `
 		true ? 1 : "a" ==> 1
-		true ? [1] : nothing ==> [1]
-		false && nothing ==> false
-		true || nothing ==> true
+		true ? [1] : [][0] ==> [1]
+		false && [][0] ==> false
+		true || [][0] ==> true
+		1000 + 7 % 3 % 0.7 ==> 1000.3
 		"a${1 / 4}${true}%{ for i in [1, 2] }<${i}>%{ endfor }" ==> "a0.25true<1><2>"
 		{ null = 1, true = 2, 3 = 4, (local.count + 1) = 5 } ==> { "3" = 4, "4" = 5, null = 1, true = 2 }
 		{ for i, s in ["a", "b", "a"] : s => i... } ==> { a = [0, 2], b = [1] }
@@ -51,13 +52,13 @@ func TestReferences(t *testing.T) {
 		distinct([job.load.a, job.load.b, job.load.a]) ==> [job "load-a", job "load-b"]
 		contains([cluster.ml, cluster.etl], cluster.etl) ==> true
 		[lookup(cluster, "etl", null), lookup(cluster, "none", 1)] ==> [cluster "etl", 1]
-		lookup(cluster, "elt") ==> reference «"elt"» cluster has no "elt". Did you mean "etl"?
-		cluster.elt.name ==> reference «.elt» cluster has no "elt". Did you mean "etl"?
+		lookup(cluster, "elt") ==> reference «"elt"» there is no cluster.elt. Did you mean "etl"?
+		cluster.elt.name ==> reference «.elt» there is no cluster.elt. Did you mean "etl"?
 		keys(cluster.etl) ==> type «cluster.etl» keys: expected a map, found cluster "etl"
 		"${cluster.etl}-x" ==> type «cluster.etl» cluster "etl" cannot be placed in a string…
 		jsonencode([cluster.etl]) ==> type «[cluster.etl]» jsonencode: cluster "etl" cannot be written as text…
 		each.key ==> reference «each» each needs for_each
-		try(each.key, cluster.none, nothing, 1) ==> 1
+		try(each.key, cluster["none"], nothing, 1) ==> 1
 		try(cycle, 1) ==> cycle «cycle» a cycle. Break it.
 	`)
 }
@@ -68,10 +69,10 @@ func TestOneFindingForEachMistake(t *testing.T) {
 		{ a = broken, b = 1 } ==> { a = (unknown), b = 1 }
 		upper(cluster.x.name) == 1 / 0 ==> reference «.x» … | value «1 / 0» …
 		[for i in range(1000) : [for j in range(1000) : local.cuont]] ==> reference «.cuont» …
-		try(local.typo, 1) ==> reference «.cuont» local has no "cuont". Did you mean "count"?
-		try(local.a, local.b) ==> reference «.b» …
+		try(local.typo, 1) ==> reference «.cuont» there is no local.cuont. Did you mean "count"?
+		try({}.a, {}.b) ==> reference «.b» …
 		try([for v in [{}, { a = 1 }] : try(v.a, 0)], "no") ==> [0, 1]
-		[can([local.a]), can(local.count), can([for v in [{ a = 1 }, {}] : v.a])] ==> [false, true, false]
+		[can([{}.a]), can(local.count), can([for v in [{ a = 1 }, {}] : v.a])] ==> [false, true, false]
 		try(uper("a"), 1) ==> reference «uper» unknown function "uper". Did you mean "upper"?
 		can(upper()) ==> type «upper()» upper: the argument "text" is missing. It is called as upper(text string).
 		upper("a", "b") ==> type «upper("a", "b")» upper: 2 arguments are too many…

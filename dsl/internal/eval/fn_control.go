@@ -27,29 +27,39 @@ func controlFunctions() []builtin {
 	}
 }
 
-// attempt evaluates expr once, holding back the errors that can be caught.
-func (e *Evaluator) attempt(expr hclsyntax.Expression) (value cty.Value, failed bool) {
-	catching, spoiled := e.catching, e.spoiled
-	e.catching, e.spoiled = true, false
-	value, failed = e.evalMaybe(expr), e.spoiled
-	e.catching, e.spoiled = catching, spoiled
-	return value, failed
+// attempt evaluates expr once, holding back the errors that can be caught. It
+// is doubtful if an unknown part leaves open whether it would fail.
+func (e *Evaluator) attempt(expr hclsyntax.Expression) (value cty.Value, failed, doubtful bool) {
+	outer := e.frame
+	e.catching, e.spoiled, e.doubtful = true, false, false
+	value = e.evalMaybe(expr)
+	failed, doubtful = e.spoiled, e.doubtful
+	e.frame = outer
+	return value, failed, doubtful
 }
 
 // try lets the errors of its last argument be reported where they stand.
 func try(c *call) (cty.Value, error) {
 	last := len(c.expr.Args) - 1
-	for _, arg := range c.expr.Args[:last] {
-		if value, failed := c.attempt(arg); !failed {
-			return value, nil
+	for i, arg := range c.expr.Args[:last] {
+		value, failed, doubtful := c.attempt(arg)
+		if failed {
+			continue
 		}
+		for _, fallback := range c.expr.Args[i+1:] {
+			c.skip(fallback)
+		}
+		if doubtful {
+			return cty.DynamicVal, nil
+		}
+		return value, nil
 	}
 	return c.evalMaybe(c.expr.Args[last]), nil
 }
 
 func can(c *call) (cty.Value, error) {
-	value, failed := c.attempt(c.expr.Args[0])
-	if !failed && !value.IsKnown() {
+	_, failed, doubtful := c.attempt(c.expr.Args[0])
+	if !failed && doubtful {
 		return cty.DynamicVal, nil
 	}
 	return cty.BoolVal(!failed), nil

@@ -9,7 +9,7 @@ import (
 
 func listFunctions() []builtin {
 	return []builtin{
-		{signature: "concat(list list, others list...)", run: concat, places: "list others", doc: "Joins lists into one."},
+		{signature: "concat(list list, others list...)", run: concat, partial: true, places: "list others", doc: "Joins lists into one."},
 		{signature: "flatten(list list)", run: flatten, places: "list", doc: "Replaces each list inside a list by its elements, at any depth."},
 		{signature: "element(list list, index number)", run: elementAt, direct: true, places: "list",
 			doc: "Returns the element at an index, which wraps around at either end."},
@@ -23,12 +23,12 @@ func listFunctions() []builtin {
 			doc: "Returns the first list that is not empty."},
 		{signature: "compact(list list(string))", run: compact, places: "list", doc: "Drops the nulls and empty strings from a list."},
 		{signature: "sort(list list(string))", run: sortStrings, doc: "Sorts strings by their Unicode code points."},
-		{signature: "contains(list list, value)", run: contains, doc: "Tells whether a list or a set holds a value."},
+		{signature: "contains(list list, value)", run: contains, partial: true, doc: "Tells whether a list or a set holds a value."},
 		{signature: "index(list list, value)", run: indexOf, doc: "Returns the index of the first element that equals a value."},
 		{signature: "matchkeys(values list(any), keys list(any), wanted list(any))", run: matchKeys, places: "values",
 			doc: "Keeps the values whose key, at the same index of keys, is among the wanted."},
-		{signature: "alltrue(list list)", run: findTruth(false), doc: "Tells whether every element is true, as is so for an empty list."},
-		{signature: "anytrue(list list)", run: findTruth(true), doc: "Tells whether some element is true."},
+		{signature: "alltrue(list list)", run: findTruth(false), partial: true, doc: "Tells whether every element is true, as is so for an empty list."},
+		{signature: "anytrue(list list)", run: findTruth(true), partial: true, doc: "Tells whether some element is true."},
 	}
 }
 
@@ -147,7 +147,13 @@ func sortStrings(c *call) (cty.Value, error) {
 
 // position returns the index in the first argument of the second, or -1.
 func (c *call) position() (int, error) {
+	if c.size.unknown && !c.args[1].IsWhollyKnown() {
+		return -1, nil
+	}
 	for i, element := range c.slice(c.args[0]) {
+		if c.size.unknown && !element.IsWhollyKnown() {
+			continue
+		}
 		if same, err := c.equal(element, c.args[1]); same || err != nil {
 			return i, err
 		}
@@ -157,6 +163,9 @@ func (c *call) position() (int, error) {
 
 func contains(c *call) (cty.Value, error) {
 	i, err := c.position()
+	if i < 0 && c.size.unknown {
+		return cty.DynamicVal, err
+	}
 	return cty.BoolVal(i >= 0), err
 }
 
@@ -187,11 +196,17 @@ func findTruth(settles bool) func(*call) (cty.Value, error) {
 	return func(c *call) (cty.Value, error) {
 		found := false
 		for i, element := range c.slice(c.args[0]) {
+			if !element.IsKnown() {
+				continue
+			}
 			truth, err := toBool(element)
 			if err != nil && !element.IsNull() {
 				return element, inArgument(0, within(elementName(c.args[0], i), err))
 			}
 			found = found || truth == settles
+		}
+		if !found && c.size.unknown {
+			return cty.DynamicVal, nil
 		}
 		return cty.BoolVal(found == settles), nil
 	}

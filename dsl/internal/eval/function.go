@@ -33,8 +33,11 @@ type builtin struct {
 	// places names the arguments that are only moved about, and so may hold params.
 	places string
 	// direct marks a function that takes constant time, or walks its arguments
-	// with care itself. They reach it as they are, but for being known.
+	// with care itself. They reach it as they are, the required ones known.
 	direct bool
+	// partial marks a function that can answer while elements of its arguments
+	// are unknown.
+	partial bool
 	// lazy marks a function that evaluates its own arguments.
 	lazy bool
 

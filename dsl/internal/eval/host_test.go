@@ -60,6 +60,11 @@ func (s *space) Get(name string) (cty.Value, error) {
 	return cty.NilVal, cmp.Or(s.faults[name], ErrMissing)
 }
 
+// declared is a space that is a Namespace.
+type declared struct{ *space }
+
+func (d declared) Declares(name string) (Namespace, bool) { return nil, d.members[name] != nil }
+
 type instances struct{ *space }
 
 func (c instances) Expand() (cty.Value, bool) {
@@ -77,13 +82,13 @@ func newWorld(ctx context.Context, tb testing.TB) *world {
 	w := &world{tb: tb, files: fstest.MapFS{}, local: newSpace("local", nil)}
 	w.Evaluator = New(ctx, w)
 	w.root = newSpace("", map[string]cty.Value{
-		"local":   Ref(w.local),
+		"local":   Ref(declared{w.local}),
 		"param":   Ref(newSpace("param", map[string]cty.Value{"x": cty.StringVal(model.ParamRef("x"))})),
 		"run":     Ref(newSpace("run", map[string]cty.Value{"date": cty.StringVal(model.RunDate), "id": cty.StringVal(model.RunID)})),
-		"cluster": Ref(newSpace("cluster", map[string]cty.Value{"etl": block("cluster", "etl"), "ml": block("cluster", "ml")})),
-		"job": Ref(newSpace("job", map[string]cty.Value{
+		"cluster": Ref(declared{newSpace("cluster", map[string]cty.Value{"etl": block("cluster", "etl"), "ml": block("cluster", "ml")})}),
+		"job": Ref(declared{newSpace("job", map[string]cty.Value{
 			"load": Ref(instances{newSpace(`job "load"`, map[string]cty.Value{"a": block("job", "load-a"), "b": block("job", "load-b")})}),
-		})),
+		})}),
 		"broken": cty.DynamicVal,
 	})
 	w.root.faults = map[string]error{

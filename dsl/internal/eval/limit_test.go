@@ -103,7 +103,7 @@ func TestLargeInputsFit(t *testing.T) {
 		length(join(",", true ? local.list : [])) ==> 128889
 		length([for a in range(3000) : a == 0 ? [for b in range(3000) : b] : []]) ==> 3000
 		length([for a in range(3000) : [for b in range(a == 0 ? 3000 : 0) : b]]) ==> 3000
-	`+strings.Repeat("try(", 40)+"local.none"+strings.Repeat(", local.none)", 39)+", 1) ==> 1")
+	`+strings.Repeat("try(", 40)+"{}.none"+strings.Repeat(", {}.none)", 39)+", 1) ==> 1")
 }
 
 func TestLongChainOfLocals(t *testing.T) {

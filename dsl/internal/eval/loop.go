@@ -43,6 +43,9 @@ func (e *Evaluator) loop(x *hclsyntax.ForExpr) cty.Value {
 	if collection.IsNull() || !collection.CanIterateElements() {
 		return e.failAt(x.CollExpr, notIterable(collection))
 	}
+	if collection.LengthInt() == 0 {
+		e.skip(x)
+	}
 	outer := e.repeats
 	defer func() { e.repeats = outer }()
 	if reads != e.boundReads {

@@ -21,7 +21,7 @@ const maxCompared = 500_000
 // candidates returns the names to search for a suggestion, or none if the
 // finding would not be shown.
 func (e *Evaluator) candidates(at *hcl.Range, list func() []string) []string {
-	if e.catching || e.reported[*at] || e.compared > maxCompared {
+	if e.reported[*at] || e.compared > maxCompared {
 		return nil
 	}
 	names := list()
@@ -40,7 +40,7 @@ func (e *Evaluator) advise(err *Error, name string, names []string, at hcl.Range
 		operand := name[dash+1:]
 		if operand != "" && (meant == "" || strings.Trim(operand, "0123456789") == "") {
 			meant = name[:dash] + " - " + operand
-			err.Help = fmt.Sprintf("A dash between letters or digits is part of the name. To subtract, write %s.", meant)
+			err.Help = "A dash between letters or digits is part of the name. To subtract, write " + meant + "."
 		}
 	}
 	source := e.host.Source(at)
@@ -59,15 +59,38 @@ func (e *Evaluator) advise(err *Error, name string, names []string, at hcl.Range
 
 func (e *Evaluator) unknownMember(v cty.Value, name string, at *hcl.Range) cty.Value {
 	err, list := missingMember(v, name)
+	// As in Terraform, try does not hide a slip in the name of a declaration.
+	err.Fatal = AsNamespace(v) != nil && e.host.Source(*at) == "."+name
+	if e.catching && !err.Fatal {
+		return e.fail(at, err)
+	}
 	return e.fail(at, err, e.advise(err, name, e.candidates(at, list), *at)...)
 }
 
 // missingMember says that v lacks name, and gives a way to list what it has.
 func missingMember(v cty.Value, name string) (*Error, func() []string) {
 	if object, ok := AsRef(v); ok {
-		return errorf(ruleReference, "%s has no %s", object.Describe(), quote(name)), object.Names
+		owner := object.Describe()
+		if strings.Contains(owner, " ") || len(name) > longestShown || !hclsyntax.ValidIdentifier(name) {
+			return errorf(ruleReference, "%s has no %s", owner, quote(name)), object.Names
+		}
+		return errorf(ruleReference, "there is no %s.%s", owner, name), object.Names
 	}
 	return errorf(ruleReference, "this map has no key %s", quote(name)), func() []string { return keys(v) }
+}
+
+// readFromNull names what is null: the part of the reference whole before at.
+func (e *Evaluator) readFromNull(whole hclsyntax.Node, name string, at *hcl.Range) *Error {
+	before := whole.Range()
+	before.End = at.Start
+	if size := before.End.Byte - before.Start.Byte; size > 0 && size <= longestShown {
+		// Within a splat the text starts at the star.
+		if subject := e.host.Source(before); subject != "" && !strings.ContainsAny(subject, "*\n") {
+			return errorf(ruleType, "cannot read %s from %s, which is null", quote(name), subject).
+				withHelp("Test for that first, with %s != null, or give a fallback with try.", subject)
+		}
+	}
+	return errorf(ruleType, "cannot read %s from null", quote(name))
 }
 
 func (e *Evaluator) unknownRoot(x *hclsyntax.ScopeTraversalExpr, cause error) cty.Value {
@@ -81,6 +104,13 @@ func (e *Evaluator) unknownRoot(x *hclsyntax.ScopeTraversalExpr, cause error) ct
 	}
 	if e.catching || e.reported[at] {
 		return e.fail(&at, err)
+	}
+	if help, instead := terraformHabit(x.Traversal); help != "" && e.templates == 0 {
+		err.Message, err.Help = e.host.Source(x.Traversal[:2].SourceRange())+" is a name from Terraform that dpflow does not have", help
+		if instead == "" {
+			return e.fail(&at, err)
+		}
+		return e.fail(&at, err, e.replacement(x.Traversal[:2].SourceRange(), instead))
 	}
 	fixes := e.advise(err, name, e.candidates(&at, e.rootNames), at)
 	text := e.host.Source(x.SrcRange)

@@ -29,6 +29,22 @@ type Collection interface {
 	Expand() (value cty.Value, ok bool)
 }
 
+// Namespace is an Object whose members are declared in a file, so that a name
+// can be checked without evaluating anything.
+type Namespace interface {
+	Object
+	// Declares reports whether Get would find name. If that member is a
+	// Namespace too, it is returned.
+	Declares(name string) (inner Namespace, found bool)
+}
+
+// AsNamespace returns the Namespace that v stands for, or nil.
+func AsNamespace(v cty.Value) Namespace {
+	object, _ := AsRef(v)
+	namespace, _ := object.(Namespace)
+	return namespace
+}
+
 // ErrMissing is what Object.Get returns for a name that it does not have.
 var ErrMissing = errors.New("no such name")
 

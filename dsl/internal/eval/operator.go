@@ -20,10 +20,14 @@ func (e *Evaluator) condition(expr hclsyntax.Expression, value cty.Value) (truth
 func (e *Evaluator) conditional(x *hclsyntax.ConditionalExpr) cty.Value {
 	switch truth, known := e.condition(x.Condition, e.eval(x.Condition)); {
 	case !known:
+		e.skip(x.TrueResult)
+		e.skip(x.FalseResult)
 		return cty.DynamicVal
 	case truth:
+		e.skip(x.FalseResult)
 		return e.evalMaybe(x.TrueResult)
 	}
+	e.skip(x.TrueResult)
 	return e.evalMaybe(x.FalseResult)
 }
 
@@ -50,6 +54,9 @@ func (e *Evaluator) binary(x *hclsyntax.BinaryOpExpr) cty.Value {
 			result = result.Not()
 		}
 	default:
+		if e.lacksQuotes(x) {
+			return e.unquoted(x)
+		}
 		result, err = e.arithmetic(x.Op, e.operand(x.LHS, x.Op), e.operand(x.RHS, x.Op))
 	}
 	if err != nil {
@@ -60,8 +67,16 @@ func (e *Evaluator) binary(x *hclsyntax.BinaryOpExpr) cty.Value {
 
 // logical evaluates the right of && or || only if the left leaves the answer open.
 func (e *Evaluator) logical(x *hclsyntax.BinaryOpExpr) cty.Value {
+	settles := x.Op == hclsyntax.OpLogicalOr
 	truth, known := e.condition(x.LHS, e.eval(x.LHS))
-	if known && truth == (x.Op == hclsyntax.OpLogicalAnd) {
+	switch {
+	case !known:
+		// The left may be there to guard the right, whose failure would be an echo.
+		right, failed, _ := e.attempt(x.RHS)
+		truth, known = settles, !failed && right.RawEquals(cty.BoolVal(settles))
+	case truth == settles:
+		e.skip(x.RHS)
+	default:
 		truth, known = e.condition(x.RHS, e.evalMaybe(x.RHS))
 	}
 	if !known {
@@ -71,9 +86,9 @@ func (e *Evaluator) logical(x *hclsyntax.BinaryOpExpr) cty.Value {
 }
 
 // compare tells whether two values are equal. A param can be compared only
-// with null, which it never is.
+// with null, which it never is, and nor is the unknown string that hides one.
 func (e *Evaluator) compare(a, b cty.Value) (cty.Value, error) {
-	if !a.IsKnown() || !b.IsKnown() {
+	if !a.IsKnown() && a.Type() != cty.String || !b.IsKnown() && b.Type() != cty.String {
 		return cty.DynamicVal, nil
 	}
 	if a.IsNull() || b.IsNull() {
@@ -160,7 +175,7 @@ func (e *Evaluator) arithmetic(op *hclsyntax.Operation, a, b cty.Value) (cty.Val
 		// cty takes a remainder through a division of 512 bits.
 		if x, small := smallInt(a); small && op == hclsyntax.OpModulo && x >= 0 {
 			if y, small := smallInt(b); small && y > 0 {
-				return cty.NumberIntVal(x % y), nil
+				return cty.NumberVal(a.AsBigFloat().SetInt64(x % y)), nil
 			}
 		}
 		if b.AsBigFloat().Sign() == 0 {

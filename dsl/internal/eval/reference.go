@@ -20,25 +20,37 @@ type binding struct {
 // splatItem is the name under which a splat binds each element.
 const splatItem = "*"
 
-func (e *Evaluator) bound(name string) (cty.Value, bool) {
-	for _, b := range slices.Backward(e.bindings[e.firstBinding:]) {
-		if b.name == name {
-			e.boundReads++
-			return b.value, true
+// binding returns the innermost variable of that name, or nil.
+func (e *Evaluator) binding(name string) *binding {
+	for i := len(e.bindings) - 1; i >= e.firstBinding; i-- {
+		if e.bindings[i].name == name {
+			return &e.bindings[i]
 		}
+	}
+	return nil
+}
+
+func (e *Evaluator) bound(name string) (cty.Value, bool) {
+	if b := e.binding(name); b != nil {
+		e.boundReads++
+		return b.value, true
 	}
 	return cty.DynamicVal, false
 }
 
 // rootNames lists the names that an expression can start with here.
 func (e *Evaluator) rootNames() []string {
+	return append(e.loopNames(), e.scope.Names()...)
+}
+
+func (e *Evaluator) loopNames() []string {
 	var names []string
 	for _, b := range e.bindings[e.firstBinding:] {
 		if b.name != "" && b.name != splatItem {
 			names = append(names, b.name)
 		}
 	}
-	return append(names, e.scope.Names()...)
+	return names
 }
 
 func (e *Evaluator) inScope(name string) bool {
@@ -58,13 +70,13 @@ func (e *Evaluator) root(x *hclsyntax.ScopeTraversalExpr) cty.Value {
 	return value
 }
 
-func (e *Evaluator) traverse(value cty.Value, steps hcl.Traversal) cty.Value {
+func (e *Evaluator) traverse(whole hclsyntax.Node, value cty.Value, steps hcl.Traversal) cty.Value {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			value = e.member(value, step.Name, &step.SrcRange)
+			value = e.member(whole, value, step.Name, &step.SrcRange)
 		case hcl.TraverseIndex:
-			value = e.index(value, step.Key, &step.SrcRange)
+			value = e.index(whole, value, step.Key, &step.SrcRange)
 		}
 	}
 	e.steps -= float64(len(steps)) * visitSteps
@@ -106,9 +118,13 @@ func noMembers(v cty.Value, name string) error {
 	return err
 }
 
-func (e *Evaluator) member(v cty.Value, name string, at *hcl.Range) cty.Value {
+// member reads a name, which is written at a range within the reference whole.
+func (e *Evaluator) member(whole hclsyntax.Node, v cty.Value, name string, at *hcl.Range) cty.Value {
 	if !v.IsKnown() {
 		return cty.DynamicVal
+	}
+	if v.IsNull() {
+		return e.fail(at, e.readFromNull(whole, name, at))
 	}
 	value, err := find(v, name)
 	if errors.Is(err, ErrMissing) {
@@ -120,7 +136,7 @@ func (e *Evaluator) member(v cty.Value, name string, at *hcl.Range) cty.Value {
 	return value
 }
 
-func (e *Evaluator) index(v, key cty.Value, at *hcl.Range) cty.Value {
+func (e *Evaluator) index(whole hclsyntax.Node, v, key cty.Value, at *hcl.Range) cty.Value {
 	if !v.IsKnown() || !key.IsKnown() {
 		return cty.DynamicVal
 	}
@@ -141,7 +157,7 @@ func (e *Evaluator) index(v, key cty.Value, at *hcl.Range) cty.Value {
 	if err != nil {
 		return e.fail(at, err)
 	}
-	return e.member(v, name, at)
+	return e.member(whole, v, name, at)
 }
 
 func (e *Evaluator) element(list, key cty.Value) (cty.Value, error) {

@@ -112,8 +112,10 @@ func (p *printer) quoted(text string) {
 	p.WriteByte('"')
 }
 
+// longestShown is the most bytes of a name or a reference that a message holds.
+const longestShown = 100
+
 // quote writes a name or a key for a message.
 func quote(text string) string {
-	const limit = 100
-	return Show(cty.StringVal(text[:min(len(text), 4*limit)]), limit)
+	return Show(cty.StringVal(text[:min(len(text), 4*longestShown)]), longestShown)
 }
