@@ -104,7 +104,11 @@ func (c *Client) templateCollection() collection[*dataprocpb.WorkflowTemplate] {
 			return err
 		},
 		delete: func(ctx context.Context, held *template) error {
-			return writeOnly(ctx, c.templates.DeleteWorkflowTemplate, &dataprocpb.DeleteWorkflowTemplateRequest{Name: name(held.GetId()), Version: held.GetVersion()})
+			err := writeOnly(ctx, c.templates.DeleteWorkflowTemplate, &dataprocpb.DeleteWorkflowTemplateRequest{Name: name(held.GetId()), Version: held.GetVersion()})
+			if code(err) == codes.Aborted {
+				return fmt.Errorf("it %w: %w", ErrStale, err)
+			}
+			return err
 		},
 	}
 }
