@@ -51,6 +51,9 @@ func TestSecretsAreNeverShown(t *testing.T) {
 		{job("args: [--password, horse1]"), job("args: [--password, horse2]"), "~ jobs['a'].sparkJob.args[1]: (secret) -> (secret)"},
 		{job("args: [--password, horse1]"), job("args: [horse1, x]"), `~ jobs['a'].sparkJob.args[0]: "--password" -> (secret)|~ jobs['a'].sparkJob.args[1]: (secret) -> "x"`},
 		{job("properties: {db.password: horse1}"), job(""), "- jobs['a'].sparkJob.properties['db.password']: (secret)"},
+		{job("args: [--token, horse1]"), template(t, `jobs: [{stepId: a, sparkJob: {args: [--token, horse1]}}],
+			parameters: [{name: HORSE1, description: "Derived: horse1", fields: ["jobs['a'].sparkJob.args[1]"]}]`),
+			`+ parameters['(secret)']: {name: (secret), fields: ["jobs['a'].sparkJob.args[1]"], description: (secret)}`},
 		{nil, job("args: ['db://me:horse1@host', x]"), `+ jobs['a']: {stepId: "a", sparkJob: {args: [(secret), "x"]}}`},
 	} {
 		changes := Changes(c.old, c.fresh)
@@ -59,6 +62,10 @@ func TestSecretsAreNeverShown(t *testing.T) {
 		}
 	}
 	if got := (Change{Path: "params['db_password'].default", Old: `"horse1"`, New: `""`}).String(); got != `~ params['db_password'].default: (secret) -> ""` {
+		t.Error(got)
+	}
+	binding := []Change{{Path: "bindings['ME_HORSE'].name", New: `"ME_HORSE"`}, {Path: "bindings['ME_HORSE'].text", New: `"db://me:horse@host"`}}
+	if got := Render(binding, ""); got != "+ bindings['(secret)'].name: (secret)\n+ bindings['(secret)'].text: (secret)\n" {
 		t.Error(got)
 	}
 }

@@ -9,8 +9,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
-
-	"github.com/dpflow/dpflow/internal/secret"
 )
 
 // longestShown is the most bytes of a value that String prints, and context
@@ -20,13 +18,14 @@ const (
 	context      = 40
 )
 
-// mask stands for a secret.
-const mask = "(secret)"
-
 // String returns the change on one line, after + for a value that is added, -
 // for one that is removed, or ~. Long values are cut around where they differ.
 func (c Change) String() string {
-	c.Old, c.New = c.masked(c.Old), c.masked(c.New)
+	for _, value := range []*string{&c.Old, &c.New} {
+		if c.hides(*value) {
+			*value = mask
+		}
+	}
 	switch {
 	case c.Reordered:
 		return fmt.Sprintf("~ %s: %s now comes before %s", c.Path, c.New, c.Old)
@@ -45,31 +44,18 @@ func (c Change) String() string {
 	return fmt.Sprintf("~ %s: %s -> %s", c.Path, excerpt(c.Old, from), excerpt(c.New, from))
 }
 
-// masked hides a value that is a secret by itself, or by the last key in its
-// path. That covers the changes of documents that are not API objects.
-func (c Change) masked(value string) string {
-	text, err := strconv.Unquote(value)
-	if err != nil {
-		return value
-	}
-	name := ""
-	// A list's items and a job's fields are not named by the key above them.
-	if before, ok := strings.CutSuffix(strings.TrimSuffix(c.Path, ".default"), "']"); ok {
-		name = before[strings.LastIndex(before, "'")+1:]
-	}
-	if secret.Is(name, text) {
-		return mask
-	}
-	return value
-}
-
 // Render returns the changes one to a line, each after indent.
 func Render(changes []Change, indent string) string {
 	var out strings.Builder
+	// An item whose text is a secret may be named after that text.
+	var names []string
 	for _, change := range changes {
+		if item, ok := strings.CutSuffix(change.Path, ".text"); ok && lastKey(item) != "" && (change.hides(change.Old) || change.hides(change.New)) {
+			names = append(names, "'"+lastKey(item)+"'", "'"+mask+"'", strconv.Quote(lastKey(item)), mask)
+		}
 		out.WriteString(indent + change.String() + "\n")
 	}
-	return out.String()
+	return strings.NewReplacer(names...).Replace(out.String())
 }
 
 func excerpt(text string, from int) string {
@@ -121,7 +107,7 @@ func (d *differ) show(fd protoreflect.FieldDescriptor, value protoreflect.Value)
 	case !value.IsValid():
 		return ""
 	case fd.Kind() == protoreflect.StringKind:
-		if secrets := d.secrets(); secrets[0][value.String()] || secrets[1][value.String()] {
+		if d.hides(value.String()) {
 			return mask
 		}
 		return strconv.Quote(value.String())

@@ -4,6 +4,7 @@
 package secret
 
 import (
+	"slices"
 	"strconv"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -36,7 +37,26 @@ func In(object proto.Message) map[string]bool {
 			found[text] = true
 		}
 	}
+	template, _ := object.(*dataprocpb.WorkflowTemplate)
+	for _, parameter := range template.GetParameters() {
+		for _, field := range parameter.GetFields() {
+			if target, err := at.Find(field); err == nil && Is(parameter.GetName(), target.Text()) {
+				found[target.Text()] = true
+			}
+		}
+		// A derived parameter is named and described after the text that it stands for.
+		if description := parameter.GetDescription(); description != "" && (at.anyOf(parameter.GetFields(), found) || Is("", description)) {
+			found[parameter.GetName()], found[description] = true, true
+		}
+	}
 	return found
+}
+
+// Fields returns a function that reports whether any of some fields of an
+// object, given as paths, holds a secret.
+func Fields(object proto.Message) func(fields []string) bool {
+	at, found := texts{apipath.NewResolver(object)}, In(object)
+	return func(fields []string) bool { return at.anyOf(fields, found) }
 }
 
 // Is reports whether a value is or holds a secret, when it goes by this name.
@@ -48,6 +68,14 @@ func Is(name, value string) bool {
 
 // texts is a plan.Locator that names each field by its quoted text.
 type texts struct{ *apipath.Resolver }
+
+// anyOf reports whether one of the fields holds a text of the set.
+func (t texts) anyOf(fields []string, set map[string]bool) bool {
+	return len(set) > 0 && slices.ContainsFunc(fields, func(field string) bool {
+		target, err := t.Find(field)
+		return err == nil && set[target.Text()]
+	})
+}
 
 func (t texts) Locate(_ proto.Message, path apipath.Path) plan.Site {
 	site := plan.Site{Place: model.Place{Written: true}}

@@ -21,6 +21,9 @@ func TestIn(t *testing.T) {
 			jobs { step_id: "one" spark_job { args: ["--password", "first", "--table", "orders"] } }
 			jobs { step_id: "two" spark_job { properties { key: "db.password" value: "second" } } }
 			placement { managed_cluster { config { gce_cluster_config { metadata { key: "token" value: "third" } } } } }`, "first second third"},
+		{&dataprocpb.WorkflowTemplate{}, `
+			parameters { name: "DB_PASSWORD" fields: "jobs['one'].sparkJob.args[0]" }
+			jobs { step_id: "one" spark_job { args: ["first", "orders"] } }`, "first"},
 		{&dataprocpb.Batch{}, `pyspark_batch { args: ["db://me:first@host", "db://host"] } runtime_config { properties { key: "pwd" value: "second" } }`, "db://me:first@host second"},
 		{&dataprocpb.Cluster{}, `config { software_config { properties { key: "hive:db.password" value: "first" } } }`, "first"},
 		{&dataprocpb.AutoscalingPolicy{}, `id: "password=first"`, ""},

@@ -1,12 +1,13 @@
 package client
 
 import (
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/dpflow/dpflow/compiler/plan"
-	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/secret"
 	"github.com/dpflow/dpflow/model"
 )
@@ -20,7 +21,7 @@ import (
 func secretParams(pipeline, bound *plan.Pipeline, params map[string]string) map[string]bool {
 	secrets := map[string]bool{}
 	for name, value := range params {
-		if value != "" && mentions(name, "passw", "passphrase", "pwd", "secret", "credential") || secret.Is(name, value) {
+		if isSecret(name, value) {
 			secrets[name] = true
 		}
 	}
@@ -28,13 +29,9 @@ func secretParams(pipeline, bound *plan.Pipeline, params map[string]string) map[
 		if len(secrets) == len(params) || len(stage.Bindings) == 0 {
 			continue
 		}
-		object := bound.Stages[i].Object()
-		flagged, resolver := secret.In(object), apipath.NewResolver(object)
+		holdSecret := secret.Fields(bound.Stages[i].Object())
 		for _, binding := range stage.Bindings {
-			if len(flagged) == 0 || !slices.ContainsFunc(binding.Fields, func(field string) bool {
-				target, err := resolver.Find(field)
-				return err == nil && flagged[target.Text()]
-			}) {
+			if !holdSecret(binding.Fields) {
 				continue
 			}
 			for name := range params {
@@ -45,6 +42,20 @@ func secretParams(pipeline, bound *plan.Pipeline, params map[string]string) map[
 		}
 	}
 	return secrets
+}
+
+func isSecret(name, value string) bool {
+	return value != "" && mentions(name, "passw", "passphrase", "pwd", "secret", "credential") || secret.Is(name, value)
+}
+
+// withoutSecrets rewords an error that quotes a secret param.
+func withoutSecrets(err error, params map[string]string) error {
+	for name, value := range params {
+		if err != nil && isSecret(name, value) {
+			err = errors.New(strings.ReplaceAll(err.Error(), strconv.Quote(value), "(secret)"))
+		}
+	}
+	return err
 }
 
 // private reports whether a param might be a key or a token that no rule knows.

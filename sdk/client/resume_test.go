@@ -154,6 +154,14 @@ func TestNothingOfASecretParamIsKept(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsRefusedIsNotShown(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := daily()
+	p.Pipelines[0].Params[0].Pattern = "[a-z]+"
+	err := w.run(p, client.RunOptions{Params: map[string]string{"table": "db://me:horse@host"}})
+	wantError(t, err, client.ErrInput, `param "table" is (secret), but must match`)
+}
+
 func TestRetryCountsTheFirstTryAndOutlivesTheProcess(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	w.Script("load", emulator.Outcome{Failure: "boom"})
