@@ -97,6 +97,7 @@ func FuzzEdits(f *testing.F) {
 	}
 	f.Add("\ufeffjob \"\" \"\" {\r\n dynamic {\r\n content {\r\n a = .", uint8(3), uint8(9), uint8(0), uint8(0), "\r")
 	f.Fuzz(func(t *testing.T, text string, line, character, endLine, endCharacter uint8, inserted string) {
+		text, inserted = strings.ToValidUTF8(text, "é"), strings.ToValidUTF8(inserted, "😀") // JSON holds nothing else
 		e := newEditor(t, everything)
 		e.write("platform.dpf", library)
 		e.open("a.dpf", text)

@@ -22,9 +22,10 @@ async function edit(page) {
     await choose(`${line}:${column}`, `line ${line}`);
   };
 
-  const payload = JSON.stringify([["openFile", `vscode-remote://${folder}/sales.dpf`]]);
-  await page.goto(`${address}/?${new URLSearchParams({ folder, payload })}`);
+  await page.goto(`${address}/?${new URLSearchParams({ folder })}`);
+  await page.getByRole("treeitem", { name: "sales.dpf" }).dblclick();
   await errors(1);
+  await see(".squiggly-error");
   await keys.press("Control+b");
   await see(".view-line", /USD.an.hour/);
   await see(".view-line", /partitions/);
@@ -47,19 +48,20 @@ async function edit(page) {
   await graph.evaluate((image) => image.decode());
 
   await go(4, 100);
-  await keys.type('\nmaster { machine = "n2-highmem-', { delay: 60 });
-  await see(".suggest-widget .monaco-list-row", /16 GB, .* USD an hour/);
+  await keys.type('\nmaster {\nmachine = "n2-highmem-4', { delay: 60 });
+  await see(".suggest-widget .monaco-list-row", /32 GB, .* USD an hour/);
   await page.waitForTimeout(1500); // for the rest of the window to settle
   await page.screenshot({ path: screenshot });
+  await keys.press("ArrowDown");
   await keys.press("Enter");
-  await see(".view-line", /"n2-highmem-2"/);
+  await see(".view-line", /"n2-highmem-48"/);
   await errors(0);
 }
 
 (async () => {
   const args = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
   const browser = await chromium.launch({ executablePath, args });
-  const page = await browser.newPage({ viewport: { width: 1200, height: 660 } });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 680 } });
   page.setDefaultTimeout(45000);
   try {
     await edit(page);

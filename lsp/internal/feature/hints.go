@@ -79,11 +79,11 @@ func tunedByJob(instances []*plan.Pipeline) map[string][]map[string]string {
 	return tuned
 }
 
+// tuneHint keeps its label within the 43 characters that VS Code shows.
 func tuneHint(block *outline.Node, chosen []map[string]string) (_ *outline.Node, label, tooltip string) {
 	var parts, lines []string
 	for _, part := range [][2]string{
-		{"spark.executor.cores", "cores"}, {"spark.executor.memory", "heap"},
-		{"spark.executor.memoryOverhead", "overhead"}, {"spark.sql.shuffle.partitions", "partitions"},
+		{"spark.executor.cores", "cores"}, {"spark.executor.memory", "heap"}, {"spark.sql.shuffle.partitions", "partitions"},
 	} {
 		if value := chosen[0][part[0]]; value != "" {
 			parts = append(parts, value+" "+part[1])
