@@ -8,6 +8,7 @@ import (
 	"net/textproto"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -184,7 +185,7 @@ func TestPublishedFindingsMatchTheirVersion(t *testing.T) {
 	e.diagnostics("a.dpf")
 	previous := 0
 	for _, p := range e.history {
-		if len(p.Diagnostics) != 1 || !strings.Contains(p.Diagnostics[0].Message, fmt.Sprintf(`"v%d"`, p.Version)) || p.Version <= previous {
+		if len(p.Diagnostics) != 1 || regexp.MustCompile(`v\d+`).FindString(p.Diagnostics[0].Message) != fmt.Sprint("v", p.Version) || p.Version <= previous {
 			t.Fatalf("after version %d came %+v", previous, p)
 		}
 		previous = p.Version
