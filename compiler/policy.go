@@ -43,7 +43,9 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 	}
 	// A condition with a mistake in it is reported once, not for every job.
 	broken := make([]bool, len(j.policies))
+	steps := new(int)
 	for s := range subjects(p, wanted) {
+		s.Steps = steps
 		for i, policy := range j.policies {
 			if broken[i] || !slices.Contains(policy.AppliesTo, s.blockType) {
 				continue

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -37,12 +38,17 @@ func (d *declaration) policy() model.Policy {
 	return *policy
 }
 
-// judge may be called long after the load, and many times, so each call has a
-// budget and findings of its own.
+// judge may be called long after the load, and many times, so each call has
+// findings of its own, and each compile a budget.
 func (l *loader) judge(condition, message *setting, subject model.Subject) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Context, l.eval = context.Background(), eval.New(context.Background(), host{l})
+	spent := cmp.Or(subject.Steps, new(int))
+	l.Context, l.eval = context.Background(), l.eval.Next(context.Background(), *spent)
+	defer func() { *spent = l.eval.Spent() }()
+	if l.eval.Grant(1); subject.Pipeline != nil {
+		l.eval.Grant(len(subject.Pipeline.Jobs))
+	}
 	clear(l.reported)
 	me := newSelf(subject)
 	evaluate := func(s *setting) cty.Value {

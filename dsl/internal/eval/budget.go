@@ -61,6 +61,22 @@ func (e *Evaluator) Grant(jobs int) {
 	}
 }
 
+// Next returns an Evaluator for later work, whose budget lacks the steps that
+// are spent already. It keeps the compiled patterns, if they are few.
+func (e *Evaluator) Next(ctx context.Context, spent int) *Evaluator {
+	const mostKept = 100
+	next := New(ctx, e.host)
+	next.steps -= float64(spent)
+	next.nextPoll = next.steps
+	if len(e.patterns) <= mostKept {
+		next.patterns = e.patterns
+	}
+	return next
+}
+
+// Spent returns the steps taken beyond what was granted, to be passed to Next.
+func (e *Evaluator) Spent() int { return int(min(max(maxSteps-e.steps, 0), maxSteps)) }
+
 // Stopped reports whether the budget ran out or the context ended. That is
 // reported once, and every value after it is unknown.
 func (e *Evaluator) Stopped() bool { return e.stopped != nil }
