@@ -66,7 +66,7 @@ func TestLimits(t *testing.T) {
 		"blocks":       {"1\n" + times("a {\n", 1e5), "200 levels"},
 		"heredoc":      {"<<E\n" + times(times("x", 39)+"\n", 3e4) + "E", "10,000 lines"},
 		"dollars":      {`"` + times("$", 3e5) + `"`, "10,000 lines"},
-		"tokens":       {"[" + times("1,", 2e6) + "]", "3,000,000 tokens"},
+		"tokens":       {"[" + times("1,", 2e6) + "]", "1,500,000 tokens"},
 		"size":         {times(" ", MaxFileSize), "64 MB"},
 	} {
 		found := findings(Parse("a", []byte("locals {\n  a = "+c.value+"\n}\n")))

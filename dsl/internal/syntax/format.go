@@ -14,6 +14,9 @@ import (
 // than a hundred times its input in memory.
 const chunkSize = 512
 
+// largeChunk is the size past which chunks take turns, so that their memory does not add up.
+const largeChunk = 128 << 10
+
 // Format lays out the file as hclwrite does, keeping its line ends and byte
 // order mark. A file with an error gives nil and every error.
 func (f *File) Format() ([]byte, model.Diagnostics) {
@@ -87,11 +90,18 @@ func (f *File) layOut(chunks []chunk) []byte {
 	done := make([][]byte, len(chunks))
 	workers := min(runtime.GOMAXPROCS(0), len(chunks))
 	var running sync.WaitGroup
+	var large sync.Mutex
 	for worker := range workers {
 		running.Go(func() {
 			for i := worker; i < len(chunks); i += workers {
 				c := chunks[i]
+				if c.end-c.start > largeChunk {
+					large.Lock()
+				}
 				done[i] = hclwrite.Format(append([]byte(c.prefix), f.Text[c.start:c.end]...))[len(c.prefix):]
+				if c.end-c.start > largeChunk {
+					large.Unlock()
+				}
 			}
 		})
 	}

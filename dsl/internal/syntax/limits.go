@@ -11,7 +11,7 @@ const (
 	maxDepth     = 200
 	maxOperators = 2000
 	// These bound memory. A piece is a top-level block or a job.
-	maxPieceTokens = 3_000_000
+	maxPieceTokens = 1_500_000
 	maxPieces      = 1_000_000
 	maxItems       = 5_000_000
 	maxErrors      = 10_000
@@ -44,7 +44,7 @@ func (s *scanner) descend(at span) {
 
 func (s *scanner) countToken() {
 	if s.tokens++; s.tokens > maxPieceTokens {
-		s.halt(limit(s.here(), "this block is longer than the limit of 3,000,000 tokens",
+		s.halt(limit(s.here(), "this block is longer than the limit of 1,500,000 tokens",
 			"Split it into several blocks, or keep the data in a file of its own and read it with file()."))
 	}
 }
