@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -218,6 +219,10 @@ func decodeNumber(value cty.Value) (float64, error) {
 
 func decodeWhole(value cty.Value, largest int64) (int64, error) {
 	written, _ := eval.Text(value)
+	// Programs that write JSON or YAML often spell 3 as 3.0.
+	if digits, fraction, found := strings.Cut(written, "."); found && strings.Trim(fraction, "0") == "" {
+		written = digits
+	}
 	whole, ok := new(big.Int).SetString(written[:min(len(written), 400)], 10)
 	if !ok {
 		return 0, wrongType("a whole number", value)

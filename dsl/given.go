@@ -9,12 +9,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/dpflow/dpflow/dsl/internal/syntax"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/internal/suggest"
+	"github.com/dpflow/dpflow/internal/yamlnode"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -45,8 +45,8 @@ func (l *loader) readVarFile(name string) {
 		return
 	}
 	inputs := map[string]input{}
-	if slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(name)) {
-		inputs = l.decodeVarFile(name)
+	if slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(name))) {
+		inputs = l.decodeVarFile(name, source)
 	} else {
 		file, attributes := syntax.Attributes(name, source)
 		l.keep(&text{file, source})
@@ -69,14 +69,17 @@ func (l *loader) readVarFile(name string) {
 	}
 }
 
-func (l *loader) decodeVarFile(name string) map[string]input {
-	at := hcl.Range{Filename: name}
-	call := func(function string, argument hclsyntax.Expression) hclsyntax.Expression {
-		return &hclsyntax.FunctionCallExpr{Name: function, Args: []hclsyntax.Expression{argument}, NameRange: at, OpenParenRange: at, CloseParenRange: at}
+func (l *loader) decodeVarFile(name string, source []byte) map[string]input {
+	documents, findings := yamlnode.Parse(name, source)
+	for _, d := range findings {
+		l.add(d)
 	}
-	value := l.eval.Eval(call("yamldecode", call("file", &hclsyntax.LiteralValueExpr{Val: cty.StringVal(path.Base(name)), SrcRange: at})), constants{})
+	at := hcl.Range{Filename: name}
+	value, err := l.eval.FromYAML(documents)
 	inputs := map[string]input{}
 	switch {
+	case err != nil:
+		l.report(at, err)
 	case !value.IsKnown(), value.IsNull():
 	case !isMap(value):
 		l.report(at, named("a var file", wrongType("a map", value)))

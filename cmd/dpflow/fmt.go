@@ -46,8 +46,11 @@ parse is left as it is. The path - formats standard input to standard output.`,
 					if bytes.Equal(source, formatted) {
 						return nil
 					}
-					fmt.Fprintln(cmd.OutOrStdout(), name)
-					return output.WriteFile(name, formatted)
+					if err := output.WriteFile(name, formatted); err != nil {
+						return err
+					}
+					_, err := fmt.Fprintln(cmd.OutOrStdout(), name)
+					return err
 				})
 			}
 			if errors.Is(failure, errFailed) {

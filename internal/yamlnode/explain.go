@@ -36,7 +36,7 @@ func (p *parser) explain(yamlErr, jsonErr error) {
 		line = at.Start.Line
 		start, end = p.line(line)
 	}
-	control, odd := bytes.IndexFunc(p.text, unprintable), p.oddBefore(line)
+	control, odd, comment := bytes.IndexFunc(p.text, unprintable), p.oddBefore(line), p.slashComment(line)
 	switch found := p.unquotedPlaceholder(start, end); {
 	case strings.Contains(problem, "exceeded max depth"):
 		p.tooDeep(at)
@@ -46,6 +46,8 @@ func (p *parser) explain(yamlErr, jsonErr error) {
 		p.oddCharacter(odd)
 	case bytes.HasPrefix(p.text[start:end], []byte("```")):
 		p.stop("syntax", at, "this line is a Markdown code fence", "Remove the fences around the text.")
+	case comment >= 0:
+		p.stop("syntax", p.span(comment, comment+2), "neither JSON nor YAML has comments that start with a slash", "Remove the comment, or start it with #.")
 	case found != nil:
 		message, help := p.describePlaceholder(found)
 		p.stop("syntax", p.span(found[0], found[1]), message, help)
@@ -54,6 +56,18 @@ func (p *parser) explain(yamlErr, jsonErr error) {
 	default:
 		p.stop("syntax", at, fmt.Sprintf("invalid %s: %s", language, problem), advice(problem))
 	}
+}
+
+// slashComment finds a // or /* that starts a line just before or at the one on
+// which parsing failed. It is -1 if there is none.
+func (p *parser) slashComment(line int) int {
+	for n := max(line-2, 1); n <= line; n++ {
+		start, end := p.line(n)
+		if text := bytes.TrimLeft(p.text[start:end], " \t"); bytes.HasPrefix(text, []byte("//")) || bytes.HasPrefix(text, []byte("/*")) {
+			return end - len(text)
+		}
+	}
+	return -1
 }
 
 // faultLine takes the library's error apart. The line that it gives is often

@@ -67,6 +67,8 @@ func TestFindings(t *testing.T) {
 		name, src, rule, text string
 		line                  int
 	}{
+		{"f.json", "// exported\n{\n  \"a\": 1\n}", "syntax", "comments", 1},
+		{"f.json", "{\n  \"a\": 1,\n  // b: c\n  \"d\": 2\n}", "syntax", "comments", 3},
 		{"f", "a: 1\nb: 2\na: 3", "syntax", `duplicate key "a"`, 3},
 		{"f", "{\"a\": 1,\n\"a\": 2}", "syntax", `duplicate key "a"`, 2},
 		{"f", "a:\n  b: 1\n  c:\n    d: 1\n   e: 2\nf: 1\n", "syntax", "expected key", 5},

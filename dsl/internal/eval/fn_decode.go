@@ -59,17 +59,28 @@ func yamlDecode(c *call) (cty.Value, error) {
 		return cty.DynamicVal, err
 	}
 	documents, findings := yamlnode.Parse("text.yaml", []byte(c.string(0)))
-	switch {
-	case findings.HasErrors():
+	if findings.HasErrors() {
 		return cty.DynamicVal, inArgument(0, decodingError(findings))
+	}
+	value, err := c.FromYAML(documents)
+	return value, inArgument(0, err)
+}
+
+// FromYAML returns the value of a parsed file, as yamldecode does. Its error is
+// an *Error, which the caller reports.
+func (e *Evaluator) FromYAML(documents []*yamlnode.Node) (cty.Value, error) {
+	switch {
 	case len(documents) == 0:
 		return cty.NullVal(cty.DynamicPseudoType), nil
 	case len(documents) > 1:
-		return cty.DynamicVal, inArgument(0, errorf(ruleValue, "line %d: a second document starts here", documents[1].Range().Start.Line).
-			withHelp("Only one document can be read. Make them the items of one list."))
+		return cty.DynamicVal, errorf(ruleValue, "line %d: a second document starts here", documents[1].Range().Start.Line).
+			withHelp("Only one document can be read. Make them the items of one list.")
 	}
-	value, err := c.fromNode(documents[0], true)
-	return value, inArgument(0, err)
+	value, err := e.fromNode(documents[0], true)
+	if errors.Is(err, errReported) {
+		return cty.DynamicVal, nil
+	}
+	return value, err
 }
 
 // decodingError gives the first error in a text, with its line.
@@ -94,6 +105,9 @@ func (e *Evaluator) fromNode(node *yamlnode.Node, keepSpelling bool) (cty.Value,
 	if err != nil {
 		return cty.DynamicVal, err
 	}
+	if hasDelimiter(node.Text) {
+		return cty.DynamicVal, reservedCharacter(fmt.Sprintf("line %d", node.Range().Start.Line))
+	}
 	switch node.Kind {
 	case yamlnode.Null:
 		return cty.NullVal(cty.DynamicPseudoType), nil
@@ -110,6 +124,9 @@ func (e *Evaluator) fromNode(node *yamlnode.Node, keepSpelling bool) (cty.Value,
 	case yamlnode.Map:
 		members := make(map[string]cty.Value, len(node.Entries))
 		for _, entry := range node.Entries {
+			if hasDelimiter(entry.Key.Text) {
+				return e.fromNode(entry.Key, keepSpelling)
+			}
 			key := cty.NormalizeString(entry.Key.Text)
 			if _, repeated := members[key]; repeated {
 				return cty.DynamicVal, setTwice(entry.Key.Range().Start.Line, key)
