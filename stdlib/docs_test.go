@@ -45,7 +45,7 @@ const introduction = `<!-- Written from stdlib/*.dpf by: DPFLOW_UPDATE=1 go test
 Every file can name the blocks of ~std~, with no import. Use one as it is, or extend it and set what differs. A mix-in sets only a few attributes, so list it after a full preset. A policy applies only once a policy of your own extends it.
 
 ~~~hcl
-policy "network" { extends = std.policy.private_network }
+policy "versions" { extends = std.policy.pinned_versions }
 
 serverless "batch" {
   extends = [std.serverless.medium, std.serverless.fast_scaling]

@@ -45,7 +45,9 @@ func (u use) findings(t *testing.T) model.Diagnostics {
 const (
 	standard = "extends = std.cluster.standard\n"
 	small    = "extends = std.serverless.small\n"
-	account  = `service_account = "etl@acme-prod.iam.gserviceaccount.com"`
+	account  = subnet + `service_account = "etl@acme-prod.iam.gserviceaccount.com"`
+	subnet   = "subnet = \"not-default\"\n"
+	labelled = `labels = { team = "bi", env = "prod" }`
 )
 
 // uses returns the ways in which a preset is meant to be used.
@@ -76,8 +78,8 @@ func uses(p preset) []use {
 	case p.kind == "job":
 		return []use{{cluster: standard, job: extends}, {serverless: small, job: extends}}
 	}
-	policy, labels := "policy \"mine\" {\n"+extends+"}", `labels = { team = "bi", env = "prod" }`
-	return []use{{top: policy, cluster: standard + account, pipeline: labels}, {top: policy, serverless: small + account, pipeline: labels}}
+	policy := "policy \"mine\" {\n" + extends + "}"
+	return []use{{top: policy, cluster: standard + account, pipeline: labelled}, {top: policy, serverless: small + account, pipeline: labelled}}
 }
 
 func TestPresetsAreFreeOfFindings(t *testing.T) {
@@ -93,15 +95,27 @@ func TestPresetsAreFreeOfFindings(t *testing.T) {
 func TestPoliciesRefuse(t *testing.T) {
 	for name, breaches := range map[string][]use{
 		"private_network": {
-			{cluster: standard + "internal_ip_only = false"},
-			{cluster: standard + "api {\ngce_cluster_config { internal_ip_only = false }\n}"},
-			{cluster: `image = "2.1-debian11"`},
+			{cluster: standard + subnet + "internal_ip_only = false"},
+			{cluster: standard + subnet + "api {\ngce_cluster_config { internal_ip_only = false }\n}"},
+			{cluster: subnet + `image = "2.1-debian11"`},
+			{cluster: standard},
+			{cluster: standard + `network = "projects/acme-prod/global/networks/default"`},
+			{cluster: standard + `subnet = "default"`},
+			{serverless: small},
 		},
-		"pinned_versions": {{cluster: standard + "image = null"}, {serverless: small + "runtime = null"}},
-		"required_labels": {{cluster: standard}, {serverless: small, pipeline: `labels = { team = "bi" }`}},
-		"ephemeral_only":  {{cluster: standard + "persistent = true"}},
+		"pinned_versions": {{cluster: standard + "image = null"}, {cluster: `image = "preview-debian12"`}, {serverless: small + "runtime = null"}},
+		"required_labels": {
+			{cluster: standard},
+			{serverless: small, pipeline: `labels = { team = "bi" }`},
+			{cluster: standard + `labels = { team = "" }`, pipeline: labelled},
+			{cluster: standard, job: `labels = { env = "" }`, pipeline: labelled},
+			{serverless: small, job: `labels = { env = "" }`, pipeline: labelled},
+		},
+		"ephemeral_only": {{cluster: standard + "persistent = true"}},
 		"no_default_service_account": {
 			{cluster: standard},
+			{cluster: standard + `service_account = "default"`},
+			{cluster: standard + `service_account = "acme-prod@appspot.gserviceaccount.com"`},
 			{serverless: small + `service_account = "123456789012-compute@developer.gserviceaccount.com"`},
 		},
 	} {
