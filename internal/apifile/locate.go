@@ -35,13 +35,21 @@ func part(path apipath.Path) int {
 
 func (l *locator) markDamaged(path apipath.Path) {
 	if l.faults++; l.damaged == nil {
-		l.damaged, l.failed = map[int]bool{}, map[string]bool{}
+		l.damaged = map[int]bool{}
 	}
 	l.damaged[part(path)] = true
 }
 
 func (l *locator) markFailed(path apipath.Path) {
 	l.markDamaged(path)
+	l.markUnjudged(path)
+}
+
+// markUnjudged keeps the rules off one value, but not off the rest of its part.
+func (l *locator) markUnjudged(path apipath.Path) {
+	if l.failed == nil {
+		l.failed = map[string]bool{}
+	}
 	if len(l.failed) < mostFailed {
 		l.failed[path.String()] = true
 	}

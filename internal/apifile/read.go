@@ -20,7 +20,9 @@ import (
 // Options changes what Read reports.
 type Options struct {
 	// Strict makes an error of what Read understands but the service or gcloud
-	// would refuse, such as a timeout of 10m outside an autoscaling policy.
+	// would refuse, such as a timeout of 10m outside an autoscaling policy. It
+	// is for judging a file, not for using its objects, so what the service
+	// takes and they cannot hold is only a warning.
 	Strict bool
 }
 
@@ -104,6 +106,9 @@ func (r *reader) object(key, node *yamlnode.Node, object proto.Message) {
 		return written(node, document.descriptor, name).Value != nil
 	})
 	d.message(document.root, object.ProtoReflect())
+	if batch, ok := object.(*dataprocpb.Batch); ok && r.Strict {
+		d.prefixedTwice(batch)
+	}
 
 	if name := node.Get("name"); name != nil && name.Scalar() && name.Text != "" {
 		document.Name = path.Base(name.Text)

@@ -157,3 +157,21 @@ func FuzzRead(f *testing.F) {
 		report.Apply(src, "f", diags)
 	})
 }
+
+func TestWhatMayBeNewerIsRefusedOnlyWhereItWouldBeLost(t *testing.T) {
+	for config, accepted := range map[string]bool{
+		"diagnosticBucket: b": true,
+		"softwareConfig: {optionalComponents: [ALLOYDB_CONNECTOR]}": true,
+		"softwareConfig: {optionalComponents: [KYUUBI]}":            true,
+		"softwareConfig: {optionalComponents: [JUPITER]}":           false,
+		"softwareConfig: {optionalComponents: [kyuubi]}":            false,
+		"workerConfig: {preemptibility: RESERVED}":                  false,
+		"diagnosticBuckit: b":                                       false,
+	} {
+		src := []byte("clusterName: c\nconfig: {" + config + "}")
+		_, judged := Read("f", src, Options{Strict: true})
+		if _, used := Read("f", src, Options{}); len(judged) != 1 || judged.HasErrors() == accepted || !used.HasErrors() {
+			t.Errorf("%s: judged as %v, and used with %v", config, judged, used)
+		}
+	}
+}

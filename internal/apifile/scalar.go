@@ -85,13 +85,12 @@ func (d *decoder) enum(node *yamlnode.Node, ed protoreflect.EnumDescriptor) (pro
 	case !node.Scalar():
 		d.wrongType(node, "one name", "")
 	case listed(restOnlyInputs, ed, node.Text):
-		d.fail(node, "api-unsupported", says(fmt.Sprintf("the value %s is in the REST API, but not in Google's Go library", node.Text), restOnlyHelp))
+		d.restOnlyValue(node)
+	case d.Strict && mayBeNewComponent(ed, node.Text) && suggest.Closest(node.Text, valueNames(ed)) == "":
+		d.warnUnchecked(node, "api-enum", fmt.Sprintf("dpflow knows no component %.100q", node.Text), "Unless it is new, the service would refuse it.")
 	default:
 		d.fail(node, "api-enum", func() model.Diagnostic {
-			var names []string
-			for i := 1; i < ed.Values().Len(); i++ { // the first is "unspecified"
-				names = append(names, string(ed.Values().Get(i).Name()))
-			}
+			names := valueNames(ed)
 			found := model.Diagnostic{Message: fmt.Sprintf("unknown value %.100q for %s", node.Text, d.subject()), Help: "Choose from " + strings.Join(names, ", ") + "."}
 			if closest := suggest.Closest(node.Text, names); closest != "" {
 				found.Help = suggest.Hint(node.Text, names)
@@ -101,6 +100,13 @@ func (d *decoder) enum(node *yamlnode.Node, ed protoreflect.EnumDescriptor) (pro
 		})
 	}
 	return number, ok
+}
+
+func valueNames(ed protoreflect.EnumDescriptor) (names []string) {
+	for i := 1; i < ed.Values().Len(); i++ { // the first is "unspecified"
+		names = append(names, string(ed.Values().Get(i).Name()))
+	}
+	return names
 }
 
 func (d *decoder) integer(node *yamlnode.Node, bits int) (int64, bool) {

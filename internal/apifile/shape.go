@@ -16,22 +16,8 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-// What version 1 of the REST API has, and the Go client library lacks.
-const (
-	restOnlyInputs = " ClusterConfig.diagnosticBucket ClusterConfig.schedulingConfig ClusterConfig.gkeClusterConfig" +
-		" GceClusterConfig.autoZoneExcludeZoneUris AttachedDiskConfig.type IdentityConfig.enableSsh" +
-		" BasicAutoscalingAlgorithm.sparkStandaloneConfig Component.ALLOYDB_CONNECTOR "
-	restOnlyOutputs = " InstanceFlexibilityPolicy.instanceMachineTypes "
-
-	restOnlyHelp = "The service accepts it, but dpflow can neither check nor carry it. Remove it, or manage this object with gcloud."
-)
-
 // mostSuggestions is how many findings of one file get a closest name.
 const mostSuggestions = 2000
-
-func listed(list string, owner protoreflect.Descriptor, name string) bool {
-	return strings.Contains(list, " "+string(owner.Name())+"."+name+" ")
-}
 
 func (d *decoder) unknownField(holder *yamlnode.Node, entry yamlnode.Entry, m protoreflect.Message) {
 	md, name := m.Descriptor(), entry.Key.Text
@@ -40,11 +26,11 @@ func (d *decoder) unknownField(holder *yamlnode.Node, entry yamlnode.Entry, m pr
 		d.document.Dropped = append(d.document.Dropped, d.path.Field(name).String())
 		return
 	}
-	d.document.markDamaged(d.path)
 	if listed(restOnlyInputs, md, camel) {
-		d.report(entry.Key, "api-unsupported", says(fmt.Sprintf("the field %q is in the REST API, but not in Google's Go library", name), restOnlyHelp))
+		d.restOnlyField(entry.Key, camel)
 		return
 	}
+	d.document.markDamaged(d.path)
 	// Through an alias, or among a great many, a suggestion is not worth its time.
 	var unwritten []string
 	if !d.reported[reportKey{entry.Key, "api-unknown-field"}] && len(d.diags) < mostSuggestions {
@@ -126,6 +112,26 @@ func (d *decoder) twoSpellings(first, second *yamlnode.Node) {
 		return model.Diagnostic{Message: fmt.Sprintf("%s and %s are the same field", second.Text, first.Text), Help: "Remove one.",
 			Related: []model.Related{{Range: first.Range(), Message: "it is first set here"}}}
 	})
+}
+
+// prefixedTwice reports a property that a batch has with and without "spark:",
+// and with two values. Which one the service takes is not known.
+func (d *decoder) prefixedTwice(batch *dataprocpb.Batch) {
+	properties, holder := batch.GetRuntimeConfig().GetProperties(), apipath.Path{}.Field("runtime_config.properties")
+	for key, value := range properties {
+		bare, prefixed := strings.CutPrefix(key, "spark:")
+		if other, both := properties[bare]; !prefixed || !both || other == value {
+			continue
+		}
+		entry, _ := d.document.follow(holder.Key(key))
+		d.document.markUnjudged(holder.Key(key))
+		d.report(entry.Key, "api-duplicate", func() model.Diagnostic {
+			return model.Diagnostic{
+				Message: fmt.Sprintf("%.100q is set both with and without the prefix spark:, to different values", bare), Help: "Write it once, without the prefix.",
+				Related: []model.Related{{Range: d.document.Locate(holder.Key(bare)).Key, Message: "it is also set here"}},
+			}
+		})
+	}
 }
 
 // claimOneof reports whether fd may be set. Of two members the first is kept,

@@ -20,13 +20,6 @@ func YAML(m proto.Message) []byte {
 	return e.Bytes()
 }
 
-// JSON is YAML's like, as the REST API takes it.
-func JSON(m proto.Message) []byte {
-	e := emit.JSON()
-	Encode(e, m)
-	return e.Bytes()
-}
-
 // Encode writes m as the next value of a larger document.
 func Encode(e *emit.Encoder, m proto.Message) {
 	w := writer{Encoder: e}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/dpflow/dpflow/internal/apispec"
+	"github.com/dpflow/dpflow/internal/emit"
 )
 
 func manyJobs(n int) *dataprocpb.WorkflowTemplate {
@@ -84,19 +85,25 @@ func fill(random *rand.Rand, m protoreflect.Message) {
 	}
 }
 
+func asJSON(m proto.Message) []byte {
+	e := emit.JSON()
+	Encode(e, m)
+	return e.Bytes()
+}
+
 func TestWrittenObjectsReadBack(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	for range 40 {
 		for _, object := range []proto.Message{&dataprocpb.WorkflowTemplate{}, &dataprocpb.Batch{}, &dataprocpb.AutoscalingPolicy{}, &dataprocpb.Cluster{}} {
 			fill(random, object.ProtoReflect())
-			for _, src := range [][]byte{YAML(object), JSON(object)} {
+			for _, src := range [][]byte{YAML(object), asJSON(object)} {
 				if documents, diags := Read("f", src, Options{Strict: true}); len(diags) > 0 || !proto.Equal(documents[0].Object, object) {
 					t.Fatalf("%s\ndoes not read back: %v", src, diags)
 				}
 			}
 			again := object.ProtoReflect().New().Interface()
-			if err := protojson.Unmarshal(JSON(object), again); err != nil || !proto.Equal(again, object) {
-				t.Fatalf("protojson reads another object (%v) from\n%s", err, JSON(object))
+			if err := protojson.Unmarshal(asJSON(object), again); err != nil || !proto.Equal(again, object) {
+				t.Fatalf("protojson reads another object (%v) from\n%s", err, asJSON(object))
 			}
 		}
 	}
@@ -105,7 +112,7 @@ func TestWrittenObjectsReadBack(t *testing.T) {
 func BenchmarkFiles(b *testing.B) {
 	for _, n := range []int{1000, 100_000} {
 		template := manyJobs(n)
-		yaml, json := YAML(template), JSON(template)
+		yaml, json := YAML(template), asJSON(template)
 		for name, work := range map[string]func(){
 			"write":     func() { YAML(template) },
 			"read-yaml": func() { _, _ = Read("f", yaml, Options{}) },
