@@ -88,12 +88,13 @@ func (m *meter) serverlessQuota(b *shape.Batch, n shape.Node, count int) {
 }
 
 // onServerless prices the cluster's cores and memory as Serverless nodes with
-// their default disks. It returns nil when a machine is not known.
+// their default disks. It returns nil when a machine is not known, or has GPUs,
+// without which the two would not be alike.
 func onServerless(c *shape.Cluster, region string) *Cost {
 	m := newMeter(region)
 	for _, group := range c.Groups() {
 		machine := group.Machines[0]
-		if !machine.Known {
+		if !machine.Known || machine.GPUs > 0 || len(group.Config.GetAccelerators()) > 0 {
 			return nil
 		}
 		m.serverless(shape.Node{

@@ -160,6 +160,18 @@ func TestPipelineCountsWhatRunsAtOnce(t *testing.T) {
 	expectation{most: 3 * defaultNode}.check(t, *got.Stages[0].OnServerless)
 }
 
+func TestGPUClustersAreNotComparedWithServerless(t *testing.T) {
+	for _, workers := range []string{
+		`machine_type_uri: "g2-standard-8"`,
+		`machine_type_uri: "n1-standard-8" accelerators {accelerator_type_uri: "nvidia-tesla-t4" accelerator_count: 1}`,
+	} {
+		template := parse(t, &dataprocpb.WorkflowTemplate{}, `placement {managed_cluster {config {worker_config {`+workers+`}}}} jobs {spark_job {}}`)
+		if got := OfStage(&plan.Plan{}, &plan.Stage{Template: template}); got.OnServerless != nil {
+			t.Errorf("%s: compared with %v", workers, got.OnServerless.HourlyMax)
+		}
+	}
+}
+
 func TestPersistentClusterCountsOnceThroughout(t *testing.T) {
 	shared := &dataprocpb.Cluster{ClusterName: "shared", Config: clusterStage(t, "").ClusterConfig()}
 	on := func(id string, timeout time.Duration) *plan.Stage {

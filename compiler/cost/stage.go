@@ -36,7 +36,7 @@ type Stage struct {
 	// WorstCase is HourlyMax until the Timeout, for one attempt, or nil.
 	WorstCase *float64 `json:"worstCase"`
 	// OnServerless is the price of the cluster's cores and memory on
-	// Serverless. It is nil unless the stage has Spark jobs.
+	// Serverless. It is nil unless the stage has Spark jobs and no GPUs.
 	OnServerless *Cost `json:"onServerless,omitempty"`
 }
 

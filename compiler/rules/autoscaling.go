@@ -46,7 +46,7 @@ func (p *policy) canScale() bool {
 
 var policyBounds = Rule{
 	ID: "policy-bounds", Severity: model.Error, Source: apiReference + "InstanceGroupAutoscalingPolicyConfig",
-	Why:   "A policy keeps at least 2 primary workers, and needs a maximum that is no less than the minimum. For secondary workers both are 0 unless set.",
+	Why:   "A policy keeps at least 2 primary workers, and needs a maximum that is no less than the minimum. For secondary workers both are 0 unless set. A weight of 0 counts only beside a weight on the other group: alone, it is read as the default of equal weights.",
 	frame: inSoundPolicy,
 	example: `
 workers {
@@ -60,6 +60,15 @@ secondary_workers { max = 20 }`,
 			checkBounds(p.at("worker_config"), "primary", p.api.GetWorkerConfig(), fewestPrimaries)
 		}
 		checkBounds(p.at("secondary_worker_config"), "secondary", p.api.GetSecondaryWorkerConfig(), 0)
+		if p.api.GetWorkerConfig().GetWeight() != 0 || p.api.GetSecondaryWorkerConfig().GetWeight() != 0 {
+			return
+		}
+		for _, group := range [...]string{"worker_config", "secondary_worker_config"} {
+			if at := p.at(group + ".weight"); at.written() {
+				at.report("a weight of 0 is read as the default, which is equal weights").
+					advise("Give the other group a weight above 0, or leave this one out.")
+			}
+		}
 	},
 }
 
@@ -67,7 +76,7 @@ func checkBounds(at field, kind string, bounds *dataprocpb.InstanceGroupAutoscal
 	least, most := bounds.GetMinInstances(), bounds.GetMaxInstances()
 	leastAt, mostAt := at.at("min_instances"), at.at("max_instances")
 	switch {
-	case least == 0 && fewest > 0 && bounds != nil && leastAt.written():
+	case least == 0 && fewest > 0 && leastAt.written():
 		leastAt.report("the minimum of %s workers is 0, which Dataproc reads as %d", kind, fewest).
 			advise("Primary workers cannot be scaled away. Set «min|minInstances» to %d or more.", fewest).offerNumber(int(fewest))
 	case least != 0 && least < fewest:

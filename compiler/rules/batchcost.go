@@ -1,15 +1,13 @@
 package rules
 
 import (
+	"github.com/dpflow/dpflow/internal/catalog"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/internal/units"
 	"github.com/dpflow/dpflow/model"
 )
 
-const (
-	serverlessScalingGuide = docs + "concepts/autoscaling-serverless"
-	defaultMaxExecutors    = 1000
-)
+const serverlessScalingGuide = docs + "concepts/autoscaling-serverless"
 
 var batchNoCap = Rule{
 	ID: "batch-no-executor-cap", Severity: model.Warning, Source: serverlessScalingGuide,
@@ -21,7 +19,7 @@ var batchNoCap = Rule{
 	batch: func(b *batch) {
 		if most := b.setting(shape.MaxExecutors); b.Dynamic && !most.Set {
 			most.field().report("‹the batch› has no cap on its executors").
-				advise("It can grow to %d, and use up the budget or the quota. Set «executors { max = ... }|the property "+shape.MaxExecutors+"».", defaultMaxExecutors).
+				advise("It can grow to %d, and use up the budget or the quota. Set «executors { max = ... }|the property "+shape.MaxExecutors+"».", catalog.DefaultMaxExecutors).
 				given(b.setting(shape.DynamicAllocation).field())
 		}
 	},
@@ -62,7 +60,7 @@ executors {
 		switch ratio, ok := share.Float(); {
 		case !share.Set:
 		case !ok || ratio < 0 || ratio > 1:
-			share.field().report("%s is %q, but is a share from 0 to 1", shrinkRatio, share.Value).advise("Dataproc may refuse it. 0.3 is usual.")
+			share.field().report("%s is %q, but is a share from 0 to 1", share.term(), share.Value).advise("Dataproc may refuse it. 0.3 is usual.")
 		case ratio > 0.5 && b.Dynamic:
 			share.field().report("%.0f%% of the executors may be removed at once", 100*ratio).advise("Shuffle reads slow down while their data is moved. 0.3 is usual.")
 		}

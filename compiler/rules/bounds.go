@@ -16,6 +16,8 @@ import (
 const (
 	fortnight = 14 * units.Day
 	unbounded = math.MaxInt32
+	// largestDiskGB holds for Persistent Disk and for Hyperdisk.
+	largestDiskGB = 64 << 10
 )
 
 // checkDuration judges a duration that may be absent. what may hold a choice
@@ -40,7 +42,7 @@ func checkRange[N int32 | int64 | float64](holder field, names, what string, val
 
 var durationRange = Rule{
 	ID: "duration-range", Severity: model.Error, Source: apiReference + "WorkflowTemplate, ExecutionConfig, LifecycleConfig, BasicAutoscalingAlgorithm",
-	Why:   "Dataproc refuses a duration outside its field's range. A template's timeout is 10 minutes to a day. A batch's ttl and a cluster's age are 10 minutes to 14 days, and its idle time 5 minutes to 14 days. A policy's cooldown is 2 minutes to a day, and its graceful decommission at most a day.",
+	Why:   "Dataproc refuses a duration outside its field's range. A template's timeout is 10 minutes to a day. A batch's ttl and a cluster's age are 10 minutes to 14 days, and its idle time 5 minutes to 14 days; a time at which it ends cannot be past. A policy's cooldown is 2 minutes to a day, and its graceful decommission at most a day.",
 	frame: inPipeline,
 	example: `
 -timeout = "2d"
@@ -53,11 +55,7 @@ job "pyspark" "load" { main = "gs://acme-lake/load.py" }`,
 		checkDuration(b.field, execution+"ttl", "the batch's ttl", b.execution.GetTtl(), 10*time.Minute, fortnight)
 	},
 	cluster: func(c *cluster) {
-		life := c.api.GetLifecycleConfig()
-		checkDuration(c.field, "lifecycle_config.idle_delete_ttl", "«max_idle|idleDeleteTtl»", life.GetIdleDeleteTtl(), 5*time.Minute, fortnight)
-		checkDuration(c.field, "lifecycle_config.auto_delete_ttl", "«max_age|autoDeleteTtl»", life.GetAutoDeleteTtl(), 10*time.Minute, fortnight)
-		checkDuration(c.field, "lifecycle_config.idle_stop_ttl", "idleStopTtl", life.GetIdleStopTtl(), 5*time.Minute, fortnight)
-		checkDuration(c.field, "lifecycle_config.auto_stop_ttl", "autoStopTtl", life.GetAutoStopTtl(), 10*time.Minute, fortnight)
+		checkLimitRanges(c)
 		for i, action := range c.api.GetInitializationActions() {
 			if action.GetExecutionTimeout().AsDuration() < 0 {
 				c.initAction(i).at("execution_timeout").report("the timeout of an init script is negative").advise("Dataproc would refuse it.")
@@ -72,7 +70,7 @@ job "pyspark" "load" { main = "gs://acme-lake/load.py" }`,
 
 var numberRange = Rule{
 	ID: "number-range", Severity: model.Error, Source: apiReference + "the comment of each field",
-	Why:   "Dataproc refuses a number outside its field's range. Scaling factors and fractions are 0 to 1, local SSDs 0 to 8 and percentages 0 to 100; no count or size is negative, and no minimum is above its maximum.",
+	Why:   "Dataproc refuses a number outside its field's range. Scaling factors and fractions are 0 to 1, local SSDs 0 to 8, percentages 0 to 100 and disks at most 64 TB; no count or size is negative, and no minimum is above its maximum.",
 	frame: inCluster,
 	example: `
 workers {
@@ -115,8 +113,15 @@ workers {
 	},
 }
 
+func checkDiskNotHuge(holder field, names string, gb int32) {
+	if gb > largestDiskGB {
+		holder.at(names).report("a disk of %d GB is larger than Compute Engine makes", gb).advise(refusedNodes+"The most is %d GB, which is 64 TB.", largestDiskGB)
+	}
+}
+
 func checkFlexibleRanges(at field, group *dataprocpb.FlexibleInstanceGroupConfig) {
 	checkRange(at, "num_instances", "numInstances", group.GetNumInstances(), 0, unbounded)
+	checkDiskNotHuge(at, "boot_disk_size_gb", group.GetBootDiskSizeGb())
 	if cores := group.GetCoreCount(); !slices.Contains([]int32{0, 2, 4, 8, 16, 32}, cores) {
 		at.at("core_count").report("coreCount is %d, and must be 2, 4, 8, 16 or 32", cores).advise("Dataproc would refuse it.")
 	}
@@ -139,12 +144,13 @@ func checkGroupRanges(g *group) {
 	}
 	for _, d := range g.disks {
 		checkRange(d.field, "num_local_ssds", "«local_ssds|numLocalSsds»", d.api.GetNumLocalSsds(), 0, 8)
+		checkDiskNotHuge(d.field, "boot_disk_size_gb", d.api.GetBootDiskSizeGb())
 		if d.api.BootDiskProvisionedThroughput != nil {
 			checkRange(d.field, "boot_disk_provisioned_throughput", "bootDiskProvisionedThroughput", d.api.GetBootDiskProvisionedThroughput(), 1, unbounded)
 		}
 		checkRange(d.field, "boot_disk_provisioned_iops", "bootDiskProvisionedIops", d.api.GetBootDiskProvisionedIops(), 0, unbounded)
 		for i, attached := range d.api.GetAttachedDiskConfigs() {
-			checkRange(d.at("attached_disk_configs").index(i), "disk_size_gb", "diskSizeGb", attached.GetDiskSizeGb(), 0, unbounded)
+			checkRange(d.at("attached_disk_configs").index(i), "disk_size_gb", "diskSizeGb", attached.GetDiskSizeGb(), 0, largestDiskGB)
 		}
 	}
 }

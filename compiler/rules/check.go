@@ -62,7 +62,7 @@ func (f *finding) instance() (instance, bool) {
 	if job == "" {
 		return instance{}, false
 	}
-	return instance{f.rule, f.at.pipeline, job, stage.Compute, path.String(), fmt.Sprint(f.message)}, true
+	return instance{f.rule, f.at.pipeline, job, stage.Compute, path.String(), fmt.Sprint(f.message.format, f.message.args)}, true
 }
 
 // loopOf returns the name of the job block that made a step, or "".

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/shape"
@@ -29,40 +30,9 @@ job "pyspark" "load" {
 	},
 }
 
-var lifetimeInTemplate = Rule{
-	ID: "lifetime-without-timeout", Severity: model.Warning, Source: apiReference + "LifecycleConfig, WorkflowTemplate",
-	Why: "Nothing confirms that idle and age limits work on a cluster that a run makes. The pipeline's timeout is the documented way to end a run and delete its cluster.",
-	example: `
-cluster "etl" {
-  image   = "2.3-debian12"
-  max_age = "4h"
-}
-
-pipeline "daily" {
-  runs_on = cluster.etl
-+  timeout = "3h"
-  job "pyspark" "load" { main = "gs://acme-lake/load.py" }
-}`,
-	template: func(t *template) {
-		life := t.api.GetPlacement().GetManagedCluster().GetConfig().GetLifecycleConfig()
-		if t.api.GetDagTimeout() != nil || life.GetIdleDeleteTtl() == nil && life.GetTtl() == nil {
-			return
-		}
-		limit := t.cluster.at("lifecycle_config")
-		switch {
-		case life.GetAutoDeleteTtl() != nil:
-			limit = limit.at("auto_delete_ttl")
-		case life.GetIdleDeleteTtl() != nil:
-			limit = limit.at("idle_delete_ttl")
-		}
-		limit.report("this limit may not apply to a cluster that a workflow makes, and the run has no timeout").
-			advise("Set «the pipeline's timeout|dagTimeout» too, which cancels the jobs and deletes the cluster.")
-	},
-}
-
 var noEffect = Rule{
-	ID: "no-effect", Severity: model.Warning, Source: apiReference + "InstanceGroupConfig, StartupConfig, KerberosConfig, ClusterSelector",
-	Why:   "Some settings apply only beside another, or only to one group of nodes. Elsewhere they are ignored or refused, and what runs is not what the file suggests.",
+	ID: "no-effect", Severity: model.Warning, Source: apiReference + "InstanceGroupConfig, StartupConfig, KerberosConfig, ClusterSelector, LifecycleConfig",
+	Why:   "Some settings apply only beside another, or only to one group of nodes or one configuration file; and of two time limits only the shorter counts. The rest are ignored or refused, and what runs is not what the file suggests.",
 	frame: inCluster,
 	example: `
 api {
@@ -75,12 +45,14 @@ api {
   }
 }`,
 	template: func(t *template) {
+		checkAgeAgainstTimeout(t)
 		if s := t.api.GetPlacement().GetClusterSelector(); s.GetZone() != "" && s.GetClusterLabels()[nameLabel] == "" {
 			t.at("placement.cluster_selector.zone").report("a selector's zone does not narrow the choice of cluster").
 				advise("It only says where the workflow itself runs. A cluster with these labels in any zone of the region may be picked.")
 		}
 	},
 	cluster: func(c *cluster) {
+		checkLimitOrder(c)
 		k := c.api.GetSecurityConfig().GetKerberosConfig()
 		if !k.GetEnableKerberos() && k.GetRootPrincipalPasswordUri()+k.GetRealm()+k.GetKmsKeyUri()+k.GetKeystoreUri()+k.GetCrossRealmTrustRealm() != "" {
 			c.at("security_config.kerberos_config.enable_kerberos").report("Kerberos is set up, but not turned on").advise("Set enableKerberos to true.")
@@ -117,7 +89,40 @@ func checkPropertyHost(p *property) {
 			advise("The query may be refused for it. Remove it.")
 	case strings.HasPrefix(p.spark, "spark.dataproc.") && (strings.HasSuffix(p.spark, ".tier") || strings.HasSuffix(p.spark, ".disk.size") || p.spark == shape.GPUType):
 		p.field().report("%s is read only by Serverless", p.spark).inKey().advise("On a cluster, the nodes' machines and disks decide that. Remove it.")
+	case j == nil:
+		checkPropertyFile(p)
 	}
+}
+
+// checkPropertyFile reports a cluster's property that goes to a file whose
+// reader has no use for it.
+func checkPropertyFile(p *property) {
+	prefix, name, _ := strings.Cut(p.key, ":")
+	if !isFilePrefix(prefix) {
+		return
+	}
+	hadoopFiles := []string{"yarn", "core", "hdfs", "mapred", "capacity-scheduler"}
+	var found *finding
+	var meant string
+	switch second, doubled := filePrefix(name); {
+	case doubled && isFilePrefix(second):
+		found, meant = p.field().report("cluster property %q has two file prefixes", p.key), name
+	case prefix == "spark" && slices.Contains(hadoopFiles, likelyPrefix(name)), slices.Contains(hadoopFiles, prefix) && isForApplications(name):
+		found, meant = p.field().report("%s is not read from the %s file", name, prefix), likelyPrefix(name)+":"+name
+	default:
+		return
+	}
+	if found.inKey().advise("It would be ignored. Write %q.", meant); !p.has(meant) {
+		found.offer(meant)
+	}
+}
+
+// isForApplications is false for the Spark properties that YARN's shuffle
+// service reads, such as spark.shuffle.service.port.
+func isForApplications(name string) bool {
+	rest, spark := strings.CutPrefix(name, "spark.")
+	group, _, _ := strings.Cut(rest, ".")
+	return spark && slices.Contains([]string{"executor", "driver", "sql", "dynamicAllocation", "default", "memory", "task", "eventLog", "jars", "hadoop"}, group)
 }
 
 // checkIdleAllocation finds the settings of dynamic allocation when it is off.
@@ -131,8 +136,8 @@ func checkIdleAllocation(j *job) {
 	}
 	for _, name := range [...]string{shape.MinExecutors, shape.InitialExecutors, shape.MaxExecutors, allocationRatio} {
 		if s := j.setting(name); s.Set && !s.OnCluster {
-			s.field().report("%s has no effect, since dynamic allocation is off", name).inKey().
-				advise("The job gets %s executors. Remove it, or turn dynamic allocation on.", shape.Instances).
+			s.field().report("%s has no effect, since dynamic allocation is off", s.term()).inKey().
+				advise("The number of executors is fixed by %s. Remove one of the two.", enabled.term()).
 				see(enabled.field(), "it is turned off here").given(enabled.field())
 		}
 	}

@@ -82,6 +82,8 @@ type property struct {
 	cluster *cluster
 }
 
+func (p *property) term() term { return term{p.field(), p.spark} }
+
 // fileRole is what a job does with a file.
 type fileRole uint8
 
@@ -107,6 +109,8 @@ type text struct {
 	name string
 	// job is nil for a cluster's text.
 	job *job
+	// isFile is true when the text is also judged as a file.
+	isFile bool
 }
 
 // eachEntry visits a map in any order, and then sorts what was found, so that
@@ -171,7 +175,7 @@ func (p *pass) walkJob(j *job) {
 	p.walkTexts(entry{holder: j.field, inJob: j.VariablesField}, j.Variables, j)
 
 	f, t := &p.current.file, &p.current.text
-	*f, *t = file{entry: entry{holder: j.field}, job: j}, text{job: j}
+	*f, *t = file{entry: entry{holder: j.field}, job: j}, text{job: j, isFile: true}
 	visitFile := func() {
 		p.checks.file.run(p, f)
 		t.entry = f.entry
@@ -190,7 +194,7 @@ func (p *pass) walkJob(j *job) {
 		}
 	}
 	for _, list := range [...]*shape.List{&j.Args, &j.Queries} {
-		t.entry, t.name = entry{holder: j.field, inJob: list.Field, kind: apipath.Index}, ""
+		*t = text{entry: entry{holder: j.field, inJob: list.Field, kind: apipath.Index}, job: j}
 		for t.position, t.value = range list.Values {
 			p.checks.text.run(p, t)
 			if t.name = ""; strings.HasPrefix(t.value, "-") && !strings.Contains(t.value, "=") {

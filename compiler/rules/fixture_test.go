@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,12 +91,14 @@ func TestAPIFixtures(t *testing.T) {
 func (f fixture) compareFixes(t *testing.T, check func(src string) model.Diagnostics) {
 	t.Helper()
 	var out strings.Builder
-	for _, d := range check(f.src) {
+	before := check(f.src)
+	for _, d := range before {
 		for _, fix := range d.Fixes {
 			edit := fix.Edits[0]
 			fixed := f.src[:edit.Range.Start.Byte] + edit.Text + f.src[edit.Range.End.Byte:]
 			for _, after := range check(fixed) {
-				if after.Rule == d.Rule && after.Range.Start == d.Range.Start || after.Rule == "syntax" || strings.HasPrefix(after.Rule, "api-") {
+				old := slices.ContainsFunc(before, func(d model.Diagnostic) bool { return d.Message == after.Message })
+				if after.Rule == d.Rule && after.Range.Start == d.Range.Start || !old && (after.Rule == "syntax" || strings.HasPrefix(after.Rule, "api-")) {
 					t.Errorf("after the fix %q: %v", fix.Title, after)
 				}
 			}

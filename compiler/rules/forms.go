@@ -5,37 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+	"github.com/agext/levenshtein"
+
+	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
 )
 
-var bucketName = Rule{
-	ID: "bucket-name", Severity: model.Error, Source: apiReference + "ClusterConfig, ExecutionConfig",
-	Why:   "A staging or temp bucket is given by its bare name. Dataproc refuses a gs:// URI or a folder there.",
-	frame: inCluster,
-	example: `
--staging_bucket = "gs://acme-staging"
-+staging_bucket = "acme-staging"`,
-	references: func(all *references) {
-		for _, r := range all.list {
-			if r.to != aBucket || !strings.ContainsAny(r.value, "/:") {
-				continue
-			}
-			found := r.field().report("%q is not the bare name of a bucket", r.value).
-				advise("Dataproc would refuse it. Write the name alone, with no gs:// and no folder.")
-			switch name, folder, _ := strings.Cut(strings.TrimPrefix(r.value, "gs://"), "/"); {
-			case name == "" || strings.Contains(name, ":"):
-			case folder == "":
-				found.fix(name)
-			default:
-				found.offer(name)
-			}
-		}
-	},
-}
-
 var resourceName = Rule{
 	ID: "resource-name", Severity: model.Error, Source: apiReference + "AutoscalingConfig, MetastoreConfig, SparkHistoryServerConfig, GceClusterConfig, NodeInitializationAction",
-	Why:   "Some fields take only one form of name. Policies, metastores, history servers and KMS keys need full resource names, scopes need URLs, and init scripts and Kerberos files need gs:// URIs. The attributes autoscaling, metastore, history_server and scopes expand a short name for you.",
+	Why:   "Some fields take only one form of name. Policies, metastores, history servers and KMS keys need full resource names, scopes need URLs, and init scripts and Kerberos files need gs:// URIs. A network or subnet is a short name or a resource path, a container image has no https://, and a service account no serviceAccount:. The attributes autoscaling, metastore, history_server and scopes expand a short name for you.",
 	frame: inCluster,
 	example: `
 -kms_key = "etl"
@@ -55,8 +35,17 @@ func checkReferenceForm(r reference) {
 		if env := r.holder.plan.Env; env.Project != "" && env.Region != "" && !strings.Contains(r.value, "/") && strings.Count(form, "/") == 5 {
 			found.offer(strings.NewReplacer("PROJECT", env.Project, "REGION", env.Region, "NAME", r.value).Replace(form))
 		}
+	case r.to == aPolicy, r.to == aMetastore, r.to == aHistoryServer:
+		checkLastName(r)
 	case r.to == anObject && !isObjectURI(r.value):
-		r.field().report("%q is not a file in Cloud Storage", path.Base(r.value)).advise(help, "gs://BUCKET/PATH")
+		uri, _, _ := strings.Cut(r.value, "?") // a signed URL ends in a secret
+		r.field().report("%q is not a file in Cloud Storage", uri).advise(help, "gs://BUCKET/PATH")
+	case r.to == anObject && joinsURIs(r.value), r.to == aScope && strings.ContainsAny(r.value, ", "):
+		r.field().report("several %ss are written as one", r.to).advise("Dataproc would read them as one name. Write each by itself.")
+	case r.to == aServiceAccount:
+		checkNoPrefix(r, "serviceAccount:")
+	case r.to == aContainer:
+		checkContainer(r)
 	case r.to == aScope && !strings.Contains(r.value, "://") && !slices.Contains([]string{"openid", "email", "profile"}, r.value):
 		r.field().report("scope %q is not a URL", r.value).advise(help, "https://www.googleapis.com/auth/NAME")
 	case r.to == aSubnet && r.part("networks") != "":
@@ -66,25 +55,96 @@ func checkReferenceForm(r reference) {
 	case r.to == aZone && isRegion(path.Base(r.value)):
 		r.field().report("%q is a region, not a zone", path.Base(r.value)).
 			advise("Dataproc would refuse it. Add the zone's letter, or leave the zone out for the service to pick.")
+	case r.to == aSubnet:
+		checkComputeName(r, r.part("subnetworks") != "", "projects/PROJECT/regions/REGION/subnetworks/NAME")
+	case r.to == aNetwork:
+		checkComputeName(r, r.part("networks") != "" || r.part("global") != "", "projects/PROJECT/global/networks/NAME")
+	case r.to == aNodeGroup:
+		checkComputeName(r, r.part("nodeGroups") != "", "projects/PROJECT/zones/ZONE/nodeGroups/NAME")
 	}
 }
 
-func isObjectURI(uri string) bool {
-	rest, ok := strings.CutPrefix(uri, "gs://")
-	bucket, name, _ := strings.Cut(rest, "/")
-	return ok && bucket != "" && name != ""
+// checkLastName judges the characters of the name that a full name ends in,
+// unless the plan makes that object, which is then judged itself.
+func checkLastName(r reference) {
+	name, made := path.Base(r.value), r.holder.plan
+	form := spelling{most: len(name), marks: "_-", capitals: true, digitFirst: true}
+	if r.to == aHistoryServer {
+		form = clusterNameSpelling
+	}
+	fault := form.fault(name)
+	if fault != "" && made.Policy(r.value) == nil && !slices.ContainsFunc(made.Clusters, func(c *dataprocpb.Cluster) bool { return c.GetClusterName() == name }) {
+		r.field().report("the name of the %s, %q, %s", r.to, name, fault).advise("No %s can have that name, so Dataproc would not find it.", r.to)
+	}
+}
+
+func checkContainer(r reference) {
+	if strings.Contains(r.value, "://") {
+		checkNoPrefix(r, "https://", "http://")
+		return
+	}
+	_, inRegistry, _ := strings.Cut(r.value, "/")
+	if repository, _, _ := strings.Cut(inRegistry, ":"); strings.ContainsFunc(repository, isUpper) || strings.Contains(r.value, " ") {
+		r.field().report("%q is not the name of a container image", r.value).
+			advise("It could not be pulled. Write HOST/PROJECT/IMAGE:TAG, with no spaces, and with capitals only in the tag.")
+	}
+}
+
+// checkNoPrefix reports a start that belongs where the value was copied from.
+func checkNoPrefix(r reference, prefixes ...string) {
+	for _, prefix := range prefixes {
+		if rest, found := strings.CutPrefix(r.value, prefix); found {
+			r.field().report("the %s starts with %q", r.to, prefix).advise("That is no part of its name, so it would not be found. Leave it out.").fix(rest)
+		}
+	}
+}
+
+// checkComputeName judges a resource of Compute Engine, which is given by its
+// name, its number, or a path that ends in one.
+func checkComputeName(r reference, isPath bool, form string) {
+	switch name := path.Base(r.value); {
+	case !isPath && strings.Contains(r.value, "/"):
+		r.field().report("%q is neither the name nor the path of a %s", r.value, r.to).advise("Dataproc would refuse it. Write the name alone, or %s.", form)
+	case computeSpelling.fault(name) == "", strings.TrimFunc(name, isDigit) == "":
+	case isPath:
+		computeSpelling.report(r.field(), string(r.to), name)
+	default:
+		computeSpelling.reject(r.field(), string(r.to), name)
+	}
 }
 
 var serviceAccount = Rule{
 	ID: "service-account-form", Severity: model.Warning, Source: docs + "concepts/configuring-clusters/service-accounts",
-	Why:   "A service account is given by its email address. Its short name alone is unlikely to be found.",
+	Why:   "A service account is given by its email address. Its short name alone, or a person's address, is unlikely to be found.",
 	frame: inCluster,
 	example: `
 -service_account = "etl"
 +service_account = "etl@acme-prod.iam.gserviceaccount.com"`,
 	references: func(all *references) {
-		if r, ok := all.find(aServiceAccount); ok && !strings.Contains(r.value, "@") && r.value != "default" {
-			r.field().report("service account %q is not an email address", r.value).advise("Write it as NAME@PROJECT.iam.gserviceaccount.com.")
+		r, ok := all.find(aServiceAccount)
+		if ok && r.value != "default" && (!strings.Contains(r.value, "@") || !strings.HasSuffix(strings.ToLower(r.value), ".gserviceaccount.com")) {
+			r.field().report("%q is not the email address of a service account", r.value).advise("Write it as NAME@PROJECT.iam.gserviceaccount.com.")
+		}
+	},
+}
+
+var scopeMisspelt = Rule{
+	ID: "scope-misspelt", Severity: model.Warning, Source: "https://developers.google.com/identity/protocols/oauth2/scopes",
+	Why:   "A scope that is a letter or two from a common one is most likely a slip. The nodes are then refused, or start without the access that was meant.",
+	frame: inCluster,
+	example: `
+-scopes = ["cloud-platfrom"]
++scopes = ["cloud-platform"]`,
+	references: func(all *references) {
+		const start, mostSlips = "https://www.googleapis.com/auth/", 2
+		for _, r := range all.list {
+			name, google := strings.CutPrefix(r.value, start)
+			if r.to != aScope || !google || slices.Contains(catalog.Scopes(), name) {
+				continue
+			}
+			if meant := suggest.Closest(name, catalog.Scopes()); meant != "" && levenshtein.Distance(strings.ToLower(name), meant, nil) <= mostSlips {
+				r.field().report("dpflow knows no scope %q", name).advise("It would grant nothing. Did you mean %q?", meant).offer(start + meant)
+			}
 		}
 	},
 }

@@ -29,7 +29,7 @@ func (c *cluster) gpus() (field, bool) {
 
 var gpuMachine = Rule{
 	ID: "gpu-machine", Severity: model.Error, Source: "https://docs.cloud.google.com/compute/docs/gpus",
-	Why:   "Each GPU model belongs to one machine family. T4, V100 and P4 attach to N1, L4 comes with G2, and A100 with A2.",
+	Why:   "Each GPU model belongs to one machine family. T4, V100 and P4 attach to N1, L4 comes with G2, and A100 with A2. A node takes 1, 2 or 4 attached GPUs, or 8 V100s; a G2 or A2 machine type has its own number.",
 	frame: inBareCluster,
 	example: `
 image = "2.3-ml-ubuntu22"
@@ -41,6 +41,7 @@ workers {
 	group: func(g *group) {
 		for i, accelerator := range g.api.GetAccelerators() {
 			gpu, known := catalog.LookupGPU(accelerator.GetAcceleratorTypeUri())
+			checkGPUCount(g, i, gpu)
 			for _, m := range g.machines {
 				if !known || !m.Known || m.Family == gpu.Family {
 					continue
@@ -55,6 +56,22 @@ workers {
 			}
 		}
 	},
+}
+
+func checkGPUCount(g *group, i int, gpu catalog.GPU) {
+	count, at := g.api.GetAccelerators()[i].GetAcceleratorCount(), g.at("accelerators").index(i).at("accelerator_count")
+	if count <= 0 {
+		return
+	}
+	if len(gpu.Counts) > 0 && !slices.Contains(gpu.Counts, count) {
+		at.report("a node takes %s of %s, not %d", alternatives(gpu.Counts), gpu.Name, count).advise(refusedNodes + "Choose one of those numbers.")
+	}
+	for _, m := range g.machines {
+		if m.GPU == gpu.Name && m.GPUs >= 1 && m.GPUs != float64(count) {
+			at.report("%s comes with %g of %s, not %d", m.Name, m.GPUs, gpu.Name, count).
+				advise(refusedNodes+"Leave the GPUs to the machine type, or take another.").see(g.cluster.machine(m), "the machine type is set here")
+		}
+	}
 }
 
 // needsMLImage reports whether no init script can install a GPU driver.

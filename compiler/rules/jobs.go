@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -29,7 +31,7 @@ func (f *file) requireEnding(what string, endings ...string) {
 
 var fileType = Rule{
 	ID: "file-type", Severity: model.Error, Source: apiReference + "PySparkJob, SparkRJob, SparkJob",
-	Why:   "A file's ending says how it is used. A PySpark job's main file ends in .py and a SparkR job's in .R; archives are .jar, .tar, .tar.gz, .tgz or .zip.",
+	Why:   "A file's ending says how it is used. A PySpark job's main file ends in .py and a SparkR job's in .R; archives are .jar, .tar, .tar.gz, .tgz or .zip. No job runs a main file that is meant for another kind, and a main class is a name, not a file.",
 	frame: inJob,
 	example: `
 -archives = ["gs://acme-lake/venv.rar#env"]
@@ -42,57 +44,41 @@ var fileType = Rule{
 			f.requireEnding("the main file of a SparkR job", ".R", ".r")
 		case f.role == archiveFile:
 			f.requireEnding("an archive", ".jar", ".tar", ".tar.gz", ".tgz", ".zip")
+		case f.role == mainFile:
+			checkMainKind(f)
+		}
+	},
+	job: func(j *job) {
+		class := strings.TrimSpace(j.Class.Value)
+		// Hadoop reads the slashes in a class's name as dots.
+		if strings.ContainsAny(class, ": ") || strings.Contains(class, "/") && j.Kind != "hadoop" || slices.Contains([]string{".jar", ".py", ".class"}, path.Ext(class)) {
+			j.of(j.Class.Field).report("%q is not the name of a class", class).
+				advise("The job would fail to load it. Write a name such as com.acme.Main, and list its jar under «jars|jarFileUris».")
 		}
 	},
 }
 
-var fileURI = Rule{
-	ID: "file-uri", Severity: model.Error, Source: apiReference + "the HCFS URIs of jobs and batches",
-	Why:   "A file in Cloud Storage is written gs://BUCKET/PATH. With another scheme, a missing slash or the address of its page in the console, the job cannot fetch it.",
-	frame: inJob,
-	example: `
--files = ["gcs://acme-lake/settings.json"]
-+files = ["gs://acme-lake/settings.json"]`,
-	file: func(f *file) {
-		if isObjectURI(f.value) {
-			return
-		}
-		if strings.TrimSpace(f.value) == "" {
-			f.field().report("the URI of a file is empty").advise("Remove it, or write gs://BUCKET/PATH.")
-			return
-		}
-		for _, start := range [...]string{"gs:", "GS:", "gcs:", "gs//", "https://storage.cloud.google.com/", "https://console.cloud.google.com/storage/browser/_details/"} {
-			rest, ok := strings.CutPrefix(strings.TrimSpace(f.value), start)
-			if !ok {
-				continue
-			}
-			found := f.field().report("%q is not the URI of a file in Cloud Storage", f.value).advise("The job could not fetch it. Write gs://BUCKET/PATH.")
-			if meant := "gs://" + strings.TrimLeft(rest, "/"); isObjectURI(meant) {
-				found.offer(meant)
-			}
-		}
-	},
-}
-
-var fileDoubtful = Rule{
-	ID: "file-doubtful", Severity: model.Warning, Source: apiReference + "PySparkJob, SparkJob",
-	Why:   "A path with no scheme is looked for where the job runs, not on your machine. And Dataproc documents only .py, .egg and .zip as Python files; a wheel works only if it is pure Python.",
-	frame: inJob,
-	example: `
--py_files = ["lib/common.zip"]
-+py_files = ["gs://acme-lake/lib/common.zip"]`,
-	file: func(f *file) {
-		// The main file may be one that the job's own files bring along.
-		brought := f.role == mainFile && len(f.job.Files.Values)+len(f.job.Archives.Values) > 0
-		switch {
-		case f.value != "" && f.value[0] != '/' && !strings.Contains(f.value, ":") && !strings.HasPrefix(f.value, "gs//") && !brought:
-			f.field().report("%q is a relative path, not a URI", f.value).
-				advise("Dataproc would look for it where the job runs. Write gs://BUCKET/PATH«, or upload(...) for a file beside this one|».")
-		case f.role == pythonFile && !f.endsIn(".py", ".egg", ".zip"):
-			f.field().report("%q is not a .py, .egg or .zip file", f.name()).
-				advise("Python may not be able to import it. Pack code as a .zip, and list anything else under «files|fileUris».")
-		}
-	},
+// checkMainKind reports a jar or a script with the ending of something else.
+// Any other ending, or none, will do for them.
+func checkMainKind(f *file) {
+	var is, runs string
+	takesJar := f.job.Class.Field != shape.Field{}
+	switch ending := path.Ext(f.name()); {
+	// Pig and notebooks have ways to run Python.
+	case ending == ".py" && f.job.Kind != "pig" && f.job.Kind != "notebook":
+		is, runs = "a Python file", "PySpark"
+	case ending == ".R", ending == ".r":
+		is, runs = "an R file", "SparkR"
+	case ending == ".ipynb" && f.job.Kind != "notebook":
+		is, runs = "a notebook", "notebook"
+	case ending == ".jar" && !takesJar:
+		is, runs = "a jar", "Spark or Hadoop"
+	case (ending == ".sql" || ending == ".hql") && (takesJar || f.job.Kind == "notebook"):
+		is, runs = "a SQL script", "Spark SQL or Hive"
+	default:
+		return
+	}
+	f.field().report("%q is %s, which a %s job cannot run", f.name(), is, f.job.Kind).advise("The job would fail as it starts. Make it a %s job, or name another file.", runs)
 }
 
 var submitFlag = Rule{

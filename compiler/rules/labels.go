@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -54,6 +56,9 @@ func nearestLabel(text string) string {
 	}, text)
 }
 
+// namesCluster reports whether the label is a selector's choice by name.
+func (l *label) namesCluster() bool { return l.on == onSelector && l.key == nameLabel }
+
 var labelKey = Rule{
 	ID: "label-key", Severity: model.Error, Source: labelsGuide,
 	Why:   "A label's key has 1 to 63 lowercase letters, digits, underscores and hyphens, and starts with a letter.",
@@ -80,7 +85,7 @@ var labelValue = Rule{
 -labels = { team = "Finance" }
 +labels = { team = "finance" }`,
 	label: func(l *label) {
-		if fault := labelValueFault(l.value); fault != "" {
+		if fault := labelValueFault(l.value); fault != "" && !l.namesCluster() {
 			found := l.field().report("the value of label %q %s", l.key, fault).
 				advise("Dataproc would refuse it. Write up to 63 lowercase letters, digits, underscores and hyphens.")
 			if nearest := nearestLabel(l.value); labelValueFault(nearest) == "" {
@@ -122,7 +127,7 @@ var labelReserved = Rule{
 
 var labelUnconfirmed = Rule{
 	ID: "label-unconfirmed", Severity: model.Warning, Source: apiReference + "Batch, OrderedJob, ManagedCluster",
-	Why:   "The API reference forbids two kinds of label value that the guide allows. They are a value with an underscore on a batch, which has been reported as refused, and an empty value on a job or on a cluster that a run makes.",
+	Why:   "The API reference forbids two kinds of label value that the guide allows. They are a value with an underscore on a batch, which has been reported as refused, and an empty value on a job or on a cluster that a run makes. A template also passes its labels on to those two, which may take them past 32.",
 	frame: inServerless,
 	example: `
 -labels = { table = "daily_sales" }
@@ -136,5 +141,29 @@ executors { max = 20 }`,
 		case (l.on == onJob || l.on == onManagedCluster) && l.value == "":
 			l.field().report("label %q is empty, which Dataproc may refuse here", l.key).advise("Give it a value.")
 		}
+		if l.first && (l.on == onJob || l.on == onManagedCluster) {
+			checkPassedOn(l)
+		}
 	},
+}
+
+// checkPassedOn counts a job's or a cluster's labels with its template's. Too
+// many on either alone are a finding of their own.
+func checkPassedOn(l *label) {
+	template, _ := l.holder.message.(*dataprocpb.WorkflowTemplate)
+	passed := template.GetLabels()
+	if len(passed)+len(l.all) <= mostLabels || len(passed) > mostLabels || len(l.all) > mostLabels {
+		return
+	}
+	count := len(passed)
+	for key := range l.all {
+		if _, both := passed[key]; !both {
+			count++
+		}
+	}
+	if count > mostLabels {
+		l.holder.at(l.names).report("with those of the «pipeline|template» there are %d labels, and the most is %d", count, mostLabels).
+			advise("Dataproc may refuse them once the run has started. Remove %d.", count-mostLabels).
+			see(field{object: l.holder.object}.at("labels"), "these are passed on")
+	}
 }

@@ -27,7 +27,7 @@ func (r reference) zone() string {
 // region returns "" for a short name, and for what is global or multi-regional.
 func (r reference) region() string {
 	region := cmp.Or(catalog.RegionOf(r.zone()), r.part("regions"), r.part("locations"))
-	if r.to == anObject || r.to == aBucket || r.to == aNetwork || !isRegion(region) {
+	if r.to == anObject || r.to == aBucket || r.to == aNetwork || r.to == aContainer || !isRegion(region) {
 		return ""
 	}
 	return region

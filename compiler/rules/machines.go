@@ -53,7 +53,7 @@ var machineShared = Rule{
 
 var machineCustom = Rule{
 	ID: "machine-custom", Severity: model.Error, Source: machinesGuide,
-	Why:   "Only the N1, N2, N2D, E2, N4 and N4D families have custom machine types. Their memory is given in MB, in steps of 256.",
+	Why:   "Only the N1, N2, N2D, E2, N4 and N4D families have custom machine types. They have an even number of vCPUs, and their memory is given in MB, in steps of 256.",
 	frame: inCluster,
 	example: `
 -workers { machine = "c2-custom-8-32768" }
@@ -64,6 +64,8 @@ var machineCustom = Rule{
 			case !m.Custom || !f.Documented:
 			case !f.Custom:
 				g.cluster.machine(m).report("the %s family has no custom machine types", family(m)).advise(refusedNodes + "Take a predefined type, or another family.")
+			case m.VCPUs > 1 && m.VCPUs%2 == 1:
+				g.cluster.machine(m).report("%s has an odd number of vCPUs", m.Name).advise(refusedNodes+"Write %d or %d.", m.VCPUs-1, m.VCPUs+1)
 			case m.MemoryMB%256 != 0 && m.MemoryMB >= catalog.MinMachineMB:
 				g.cluster.machine(m).report("the memory of %s is not a multiple of 256 MB", m.Name).advise(refusedNodes+"Write %d.", (m.MemoryMB+255)/256*256)
 			}
@@ -175,7 +177,7 @@ autoscaling = "burst"
 
 var spotShare = Rule{
 	ID: "spot-share", Severity: model.Warning, Source: secondariesGuide,
-	Why:   "Google advises keeping Spot and preemptible workers to under half of all workers. When many are taken back at once their shuffle data goes with them, and the job can fail. Allow this rule where a rerun costs less than the saving.",
+	Why:   "Google advises keeping Spot and preemptible workers to under half of all workers. When many are taken back at once their shuffle data goes with them, and the job can fail. An autoscaled cluster is judged as it starts and at its minimum, not at its peak, since Google also advises scaling only the secondary workers. Allow this rule where a rerun costs less than the saving.",
 	frame: inCluster,
 	example: `
 workers { count = 4 }
@@ -185,13 +187,18 @@ secondary_workers {
   type  = "spot"
 }`,
 	cluster: func(c *cluster) {
-		spot, all := c.Secondary.Spot(c.Secondary.Count), c.Workers.Count+c.Secondary.Count
+		secondaries := max(c.Secondary.Count, c.Secondary.Min)
+		spot, all := c.Secondary.Spot(secondaries), max(c.Workers.Count, c.Workers.Min)+secondaries
 		if 2*spot <= all || c.single || c.zeroScale() || c.partial && c.Workers.Config == nil {
 			return
 		}
 		at, _ := c.count(secondary)
 		primaries, _ := c.count(primary)
-		at.report("%d of the %d workers are Spot or preemptible VMs", spot, all).
+		when := ""
+		if secondaries > c.Secondary.Count {
+			at, when = c.at(policyURI), "at the policy's minimum, "
+		}
+		at.report("%s%d of the %d workers are Spot or preemptible VMs", when, spot, all).
 			advise("A wave of preemptions loses shuffle data and can fail the job. Keep them to half, or allow spot-share if a rerun is cheap.").given(primaries)
 	},
 }

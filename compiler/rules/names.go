@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +24,7 @@ var (
 	nodeGroupSpelling   = spelling{least: 3, most: 33, marks: "_-", capitals: true, digitFirst: true}
 	managedNameSpelling = spelling{least: 2, most: 35, marks: "-"}
 	clusterNameSpelling = spelling{least: 1, most: 52, marks: "-"}
-	tagSpelling         = spelling{least: 1, most: 63, marks: "-"}
+	computeSpelling     = spelling{least: 1, most: 63, marks: "-"}
 )
 
 func isLower(r rune) bool { return r >= 'a' && r <= 'z' }
@@ -53,8 +55,8 @@ func (s spelling) fault(name string) string {
 	return ""
 }
 
-// reject reports the fault of a name, with the nearest name that has none.
-func (s spelling) reject(at field, what, name string) {
+// report says what is wrong with a name, and what would be right.
+func (s spelling) report(at field, what, name string) *finding {
 	letters, first := "lowercase letters, digits and hyphens", "a letter"
 	if s.capitals {
 		letters = "letters, digits, underscores and hyphens"
@@ -62,8 +64,13 @@ func (s spelling) reject(at field, what, name string) {
 	if s.digitFirst {
 		first = "a letter or digit"
 	}
-	found := at.report("%s %q %s", what, name, s.fault(name)).
+	return at.report("%s %q %s", what, name, s.fault(name)).
 		advise("Dataproc would refuse it. Write %d to %d %s; start with %s, and end in a letter or digit.", s.least, s.most, letters, first)
+}
+
+// reject also offers the nearest name that has no fault.
+func (s spelling) reject(at field, what, name string) {
+	found := s.report(at, what, name)
 	nearest := strings.Trim(strings.Map(func(r rune) rune {
 		switch {
 		case s.takes(r):
@@ -106,7 +113,7 @@ job "pyspark" "load" {
 
 var resourceID = Rule{
 	ID: "resource-id", Severity: model.Error, Source: apiReference + "WorkflowTemplate, AutoscalingPolicy, AuxiliaryNodeGroup",
-	Why:   "The id of a template or an autoscaling policy has 3 to 50 letters, digits, underscores and hyphens. It starts and ends with a letter or digit. A node group's id has at most 33.",
+	Why:   "The id of a template or an autoscaling policy has 3 to 50 letters, digits, underscores and hyphens. It starts and ends with a letter or digit. A node group's id has at most 33, and a key of a cluster's metadata up to 128 of those characters in any order.",
 	frame: inPipeline,
 	example: `
 -name = "daily sales"
@@ -117,6 +124,12 @@ job "pyspark" "load" { main = "gs://acme-lake/load.py" }`,
 	cluster: func(c *cluster) {
 		for i, group := range c.api.GetAuxiliaryNodeGroups() {
 			nodeGroupSpelling.check(c.at("auxiliary_node_groups").index(i), "node_group_id", "node group id", group.GetNodeGroupId())
+		}
+		for _, key := range slices.Sorted(maps.Keys(c.api.GetGceClusterConfig().GetMetadata())) {
+			if key == "" || len(key) > 128 || strings.TrimFunc(key, idSpelling.takes) != "" {
+				c.at("gce_cluster_config.metadata").key(key).report("%q cannot be a key of a VM's metadata", key).inKey().
+					advise(refusedNodes + "Write 1 to 128 letters, digits, underscores and hyphens.")
+			}
 		}
 	},
 }
@@ -135,6 +148,12 @@ var clusterName = Rule{
 		}
 		form.check(c.owner, "cluster_name", "cluster name", c.name)
 	},
+	label: func(l *label) {
+		// A persistent cluster's name is judged where the cluster is.
+		if l.namesCluster() && l.holder.stage.Persistent == nil && clusterNameSpelling.fault(l.value) != "" {
+			clusterNameSpelling.reject(l.field(), "cluster name", l.value)
+		}
+	},
 }
 
 var networkTag = Rule{
@@ -150,8 +169,8 @@ var networkTag = Rule{
 
 func checkTags(holder field, names string, tags []string) {
 	for i, tag := range tags {
-		if tagSpelling.fault(tag) != "" {
-			tagSpelling.reject(holder.at(names).index(i), "network tag", tag)
+		if computeSpelling.fault(tag) != "" {
+			computeSpelling.reject(holder.at(names).index(i), "network tag", tag)
 		}
 	}
 }

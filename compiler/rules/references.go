@@ -25,6 +25,7 @@ const (
 	aServiceAccount resource = "service account"
 	aScope          resource = "scope"
 	anObject        resource = "file"
+	aContainer      resource = "container image"
 )
 
 // fullName returns the only form that the API takes, or "" if it takes several.
@@ -145,6 +146,7 @@ func (b *batch) references() *references {
 	r.add(b.field, execution+"service_account", aServiceAccount, b.execution.GetServiceAccount())
 	r.add(b.field, execution+"staging_bucket", aBucket, b.execution.GetStagingBucket())
 	r.add(b.field, execution+"kms_key", aKey, b.execution.GetKmsKey())
+	r.add(b.field, "runtime_config.container_image", aContainer, b.api.GetRuntimeConfig().GetContainerImage())
 	r.add(b.field, peripheral+"metastore_service", aMetastore, peripherals.GetMetastoreService())
 	r.add(b.field, peripheral+"spark_history_server_config.dataproc_cluster", aHistoryServer, peripherals.GetSparkHistoryServerConfig().GetDataprocCluster())
 	return r

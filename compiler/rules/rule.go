@@ -65,7 +65,7 @@ func topics() []topic {
 		{"Steps and stages", []*Rule{&stepCycle, &stepUnknown, &stepDuplicate, &pipelineEmpty, &stageExtraWait}},
 		{"Names and labels", []*Rule{&stepID, &resourceID, &clusterName, &networkTag, &labelKey, &labelValue, &labelCount, &labelReserved, &labelUnconfirmed}},
 		{"Fields and bounds", []*Rule{&requiredField, &excludedField, &durationRange, &numberRange, &noEffect, &restartInTemplate, &lifetimeInTemplate}},
-		{"References and locations", []*Rule{&bucketName, &resourceName, &serviceAccount, &autoZoneName, &locationMismatch, &locationDistant, &locationUnknown}},
+		{"References and locations", []*Rule{&bucketName, &resourceName, &serviceAccount, &scopeMisspelt, &autoZoneName, &locationMismatch, &locationDistant, &locationUnknown}},
 		{"Parameters", []*Rule{&paramName, &paramField, &paramUnconfirmed, &paramPattern, &paramValidation, &paramPatterns, &paramUnused}},
 		{"Cluster shape", []*Rule{&oneWorker, &zeroCount, &masterCount, &modeConflict, &preemptibleGroup, &secondaryMachine, &flexibleMachines, &spotShare, &noIdleLimit}},
 		{"Hardware", []*Rule{&machineTooSmall, &machineShared, &machineCustom, &machineARM, &hardwareUnknown, &diskType, &diskTooSmall, &gpuMachine, &gpuUnsupported, &gpuNoDriver}},

@@ -97,8 +97,8 @@ executors {
 }
 
 func checkNodeMemory(n node) {
-	heap := n.setting(n.keys.Memory)
-	if _, written := heap.MB(); !written || !slices.Contains(n.allowedCores(), n.Cores) {
+	heap, overhead := n.setting(n.keys.Memory), n.setting(n.keys.Overhead)
+	if _, readable := heap.MB(); !readable && (heap.Set || !overhead.Set) || !slices.Contains(n.allowedCores(), n.Cores) {
 		return
 	}
 	// The cores may come from a block that extends this one.
@@ -109,6 +109,13 @@ func checkNodeMemory(n node) {
 	least, most := catalog.MinMBPerCore*cores, n.MaxMBPerCore()*cores
 	const message = "%s has %dm of heap and %dm of overhead, but %d cores take %s %dm"
 	switch size := n.gpuSize(); {
+	case !heap.Set:
+		if n.OverheadMB >= most && n.GPU == "" {
+			overhead.field().report("%s has %dm of overhead, but %d cores take at most %dm with the heap", n.what, n.OverheadMB, cores, most).
+				advise(refusedBatch + "Lower the overhead.").given(append(n.sizedBy(), heap.field())...)
+		}
+	case total < least && lacksUnit(heap):
+		reportNoUnit(heap)
 	case size.MaxMemoryMB > 0 && n.HeapMB > size.MaxMemoryMB:
 		heap.field().report("%s has %dm of memory, but with %s and %d cores the most is %dm", n.what, n.HeapMB, n.GPU, cores, size.MaxMemoryMB).
 			advise(refusedBatch + "Lower it.").given(n.sizedBy()...)
@@ -117,9 +124,9 @@ func checkNodeMemory(n node) {
 		heap.field().report(message, n.what, n.HeapMB, n.OverheadMB, cores, "at least", least).advise(refusedBatch + "Give it more memory.").given(n.sizedBy()...)
 	case total > most && n.GPU == "":
 		fits, instead := shape.HeapWithin(most, n.OverheadFactor), "more cores or premium compute"
-		if n.setting(n.keys.Overhead).Set {
+		if overhead.Set {
 			if fits = most - n.OverheadMB; n.OverheadMB > n.HeapMB {
-				n.setting(n.keys.Overhead).field().report(message, n.what, n.HeapMB, n.OverheadMB, cores, "at most", most).
+				overhead.field().report(message, n.what, n.HeapMB, n.OverheadMB, cores, "at most", most).
 					advise(refusedBatch + "Lower the overhead.").given(append(n.sizedBy(), heap.field())...)
 				return
 			}
@@ -130,6 +137,16 @@ func checkNodeMemory(n node) {
 		heap.field().report(message, n.what, n.HeapMB, n.OverheadMB, cores, "at most", most).
 			advise(refusedBatch+"Lower the heap to %dm, or ask for %s.", fits, instead).given(n.sizedBy()...).offer(fmt.Sprint(fits, "m"))
 	}
+}
+
+func lacksUnit(size setting) bool {
+	n, bare := size.Int()
+	return bare && n > 0
+}
+
+func reportNoUnit(size setting) {
+	meant := strings.TrimSpace(size.Value) + "g"
+	size.field().report("%s is %q, with no unit", size.term(), size.Value).advise(refusedBatch+"If you mean gigabytes, write %q.", meant).offer(meant)
 }
 
 var batchDisk = Rule{
@@ -154,6 +171,8 @@ func checkNodeDisk(n node) {
 	mb, written := size.MB()
 	switch gb, fixed := int(mb>>10), n.gpuSize().DiskGB; {
 	case !written:
+	case gb < catalog.MinServerlessDiskGB && lacksUnit(size):
+		reportNoUnit(size)
 	case fixed > 0 && gb != fixed:
 		size.field().report("%s has %d GB of disk, but with %s and %d cores it gets %d", n.what, gb, n.GPU, n.Cores, fixed).
 			advise(refusedBatch + "Leave the size out.").given(n.sizedBy()...)
@@ -161,7 +180,7 @@ func checkNodeDisk(n node) {
 		size.field().report("%s has a premium disk of %d GB, but with %d cores those have %s", n.what, gb, n.Cores, alternatives(catalog.PremiumDiskSizes(n.Cores))).
 			advise(refusedBatch + "Choose one of those sizes.").given(n.sizedBy()...)
 	case gb < catalog.MinServerlessDiskGB:
-		size.field().report("%s has %d GB of disk, and needs at least %d", n.what, gb, catalog.MinServerlessDiskGB).advise(refusedBatch + "Write 250g or more.").offer("250g")
+		size.field().report("%s has %s of disk, and needs at least %dg", n.what, size.Value, catalog.MinServerlessDiskGB).advise(refusedBatch + "Write 250g or more.").offer("250g")
 	}
 }
 

@@ -77,7 +77,9 @@ var modeConflict = Rule{
 mode = "single"
 -secondary_workers { count = 2 }`,
 	cluster: func(c *cluster) {
-		const help = "Remove them, or «drop mode|stop asking for a single node»."
+		help := func(block string) string {
+			return "Remove them«, with " + block + " = null if they are inherited|», or «drop mode|stop asking for a single node»."
+		}
 		if at, n := c.count(primary); n > 0 && c.zeroScale() {
 			at.report("a zero-scale cluster cannot have primary workers").advise("Remove them, or change clusterType.")
 		}
@@ -88,10 +90,10 @@ mode = "single"
 			at.report("a single-node cluster cannot have 3 masters").advise("High availability needs a cluster with workers.")
 		}
 		if at, n := c.count(primary); n > 0 {
-			at.report("a single-node cluster cannot have workers").advise(help)
+			at.report("a single-node cluster cannot have workers").advise(help("workers"))
 		}
 		if at, n := c.count(secondary); n > 0 {
-			at.report("a single-node cluster cannot have secondary workers").advise(help)
+			at.report("a single-node cluster cannot have secondary workers").advise(help("secondary_workers"))
 		}
 	},
 }

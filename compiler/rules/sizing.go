@@ -14,14 +14,32 @@ import (
 // 83%. A container is sure not to fit only above this share of the former.
 const yarnMargin = 0.85 / 0.8
 
-// ownJob returns a Spark job with no properties, which stands for the jobs
-// that the plan does not show. It is nil for a cluster whose jobs it does show.
-func (c *cluster) ownJob() *job {
-	if c.ephemeral && !c.partial {
-		return nil
+const deployMode = "spark.submit.deployMode"
+
+// inOwnJob runs a check on a Spark job with no properties, which stands for
+// the jobs of a cluster that the plan does not show.
+func inOwnJob(check func(*job)) func(*cluster) {
+	return func(c *cluster) {
+		if !c.ephemeral || c.partial {
+			bare := &dataprocpb.OrderedJob{JobType: &dataprocpb.OrderedJob_SparkJob{}}
+			check(&job{field: c.field, Job: shape.OfJob(bare), cluster: c})
+		}
 	}
-	bare := &dataprocpb.OrderedJob{JobType: &dataprocpb.OrderedJob_SparkJob{}}
-	return &job{field: c.field, Job: shape.OfJob(bare), cluster: c}
+}
+
+// inSparkJobs runs a check that reads only properties on each Spark job.
+func inSparkJobs(check func(*job)) func(*job) {
+	return func(j *job) {
+		if j.batch != nil || j.Spark() {
+			j.judgeProperties(func() { check(j) })
+		}
+	}
+}
+
+// local reports whether the driver does the work, so that YARN is not asked.
+func (j *job) local() bool {
+	master := j.setting("spark.master")
+	return master.Set && !master.Is("yarn")
 }
 
 // verdict names the last job of a kind in which a rule found nothing new.
@@ -56,7 +74,7 @@ var executorTooLarge = Rule{
 -properties = { "spark.executor.memory" = "24g" }
 +properties = { "spark.executor.memory" = "5g" }`,
 	job:     func(j *job) { j.judgeProperties(func() { checkFit(j, true) }) },
-	cluster: func(c *cluster) { checkFit(c.ownJob(), true) },
+	cluster: inOwnJob(func(j *job) { checkFit(j, true) }),
 }
 
 var executorMayNotFit = Rule{
@@ -67,7 +85,7 @@ var executorMayNotFit = Rule{
 -properties = { "spark.executor.memory" = "12g" }
 +properties = { "spark.executor.memory" = "11g" }`,
 	job:     func(j *job) { j.judgeProperties(func() { checkFit(j, false) }) },
-	cluster: func(c *cluster) { checkFit(c.ownJob(), false) },
+	cluster: inOwnJob(func(j *job) { checkFit(j, false) }),
 }
 
 // room is what the workers of a cluster offer to one container.
@@ -103,24 +121,19 @@ func (c *cluster) measure() room {
 
 // checkFit reports what is certain not to fit, or else what may not.
 func checkFit(j *job, certain bool) {
-	if j == nil || j.cluster == nil || !j.cluster.room.known || j.partial && !j.cluster.room.sure {
+	if j.cluster == nil || !j.cluster.room.known || j.partial && !j.cluster.room.sure {
 		return
 	}
 	if !j.Spark() {
-		for _, name := range [...]string{"mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "hive.tez.container.size", "tez.am.resource.memory.mb"} {
-			if mb, ok := j.Properties.Get(name).Int(); ok {
-				j.checkMemory(certain, "a task", int64(mb), name)
-			}
-		}
+		j.checkTasks(certain)
 		return
 	}
-	// In local mode the driver does the work, and YARN is not asked.
-	if j.setting("spark.master").Set && !j.setting("spark.master").Is("yarn") {
+	if j.local() {
 		return
 	}
 	keys := shape.ExecutorKeys()
 	executor := j.Container(keys, j.cluster.Cluster)
-	parts := []string{keys.Memory, keys.Overhead, keys.OverheadFactor, shape.PySparkMemory, shape.OffHeapSize}
+	parts := []setting{j.setting(keys.Memory), j.setting(keys.Overhead), j.setting(keys.OverheadFactor), j.setting(shape.PySparkMemory), j.setting(shape.OffHeapSize)}
 	if executor.OverheadMB > executor.HeapMB && j.setting(keys.Overhead).Set {
 		parts[0], parts[1] = parts[1], parts[0]
 	}
@@ -131,6 +144,33 @@ func checkFit(j *job, certain bool) {
 	j.checkMemory(certain, "an executor", executor.TotalMB(), parts...)
 	j.checkCores(certain, executor.Cores)
 	j.checkDriver(certain)
+	if master := j.setting("spark.yarn.am.memory"); master.Set && !j.setting(deployMode).Is("cluster") {
+		heap, _ := master.MB()
+		j.checkMemory(certain, "the application master", heap+shape.MinOverheadMB, master)
+	}
+}
+
+// taskSize is a property that sizes a container, with the kind of job that is
+// sure to read it.
+type taskSize struct{ name, kind string }
+
+var taskSizes = [...]taskSize{
+	{"mapreduce.map.memory.mb", "hadoop"}, {"mapreduce.reduce.memory.mb", "hadoop"}, {"yarn.app.mapreduce.am.resource.mb", "hadoop"},
+	{"hive.tez.container.size", "hive"}, {"tez.am.resource.memory.mb", "hive"},
+}
+
+// checkTasks sizes the containers of MapReduce and Tez. What the cluster sets
+// counts only for the kind of job that is sure to use it.
+func (j *job) checkTasks(certain bool) {
+	for _, size := range taskSizes {
+		s := setting{j.Properties.Get(size.name), j.field}
+		if !s.Set && j.Kind == size.kind {
+			s = setting{j.cluster.InFile(likelyPrefix(size.name), size.name), j.cluster.field}
+		}
+		if mb, ok := s.Int(); ok {
+			j.checkMemory(certain, "a task", int64(mb), s)
+		}
+	}
 }
 
 func (j *job) checkDriver(certain bool) {
@@ -139,8 +179,8 @@ func (j *job) checkDriver(certain bool) {
 	mb, ok := heap.MB()
 	switch master := j.cluster.Master.Machines[0]; {
 	case !ok || len(j.cluster.Drivers) > 0:
-	case j.setting("spark.submit.deployMode").Is("cluster"):
-		j.checkMemory(certain, "the driver", j.Container(keys, j.cluster.Cluster).TotalMB(), keys.Memory, keys.Overhead, keys.OverheadFactor)
+	case j.setting(deployMode).Is("cluster"):
+		j.checkMemory(certain, "the driver", j.Container(keys, j.cluster.Cluster).TotalMB(), heap, j.setting(keys.Overhead), j.setting(keys.OverheadFactor))
 	case !certain && master.Known && len(j.cluster.Master.Machines) == 1 && mb >= master.MemoryMB:
 		heap.field().report("the driver may take %d MB, but the master, %s, has %d", mb, master.Name, master.MemoryMB).
 			advise("It would be killed as its heap fills. Lower it, or give the master more memory.").see(j.cluster.machine(master), "the master's machine type is set here")
@@ -149,15 +189,15 @@ func (j *job) checkDriver(certain bool) {
 
 // checkMemory blames the first of the properties that the job sets, or else
 // the first that its cluster does.
-func (j *job) checkMemory(certain bool, what string, mb int64, properties ...string) {
+func (j *job) checkMemory(certain bool, what string, mb int64, properties ...setting) {
 	r := &j.cluster.room
 	if mb <= r.least.ContainerMB || certain != (r.sure && mb > r.most.ContainerMB) {
 		return
 	}
 	var blamed setting
 	var inputs []field
-	for _, name := range properties {
-		if s := j.setting(name); s.Set {
+	for _, s := range properties {
+		if s.Set {
 			if inputs = append(inputs, s.field()); !blamed.Set || blamed.OnCluster && !s.OnCluster {
 				blamed = s
 			}

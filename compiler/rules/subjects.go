@@ -119,6 +119,7 @@ type setting struct {
 }
 
 func (s setting) field() field { return field{s.holder.object, s.Path(s.holder.path)} }
+func (s setting) term() term   { return term{s.field(), strings.TrimPrefix(s.Key, "spark:")} }
 
 // cluster is a ClusterConfig.
 type cluster struct {

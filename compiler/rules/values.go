@@ -1,10 +1,11 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/dpflow/dpflow/internal/catalog"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/internal/units"
 	"github.com/dpflow/dpflow/model"
@@ -19,23 +20,73 @@ const (
 
 var propertyValue = Rule{
 	ID: "property-value", Severity: model.Error, Source: sparkManual + " and " + serverlessGuide,
-	Why:   "Spark fails as it starts on a value that it cannot read. Sizes are whole numbers with a unit, such as 1536m; counts are whole numbers, switches true or false, and the allocation ratio at most 1.",
+	Why:   "Spark fails as it starts on a value that it cannot read. Sizes are whole numbers with a unit, such as 1536m; times are too, such as 600s or 10min; counts are whole numbers, switches true or false, and the allocation ratio at most 1. A task cannot need more cores than an executor has, and heartbeats must be more frequent than the network timeout.",
 	frame: inJob,
 	example: `
 -properties = { "spark.executor.memory" = "1.5g" }
 +properties = { "spark.executor.memory" = "1536m" }`,
 	property: func(p *property) {
-		// Spark fills in ${...} from other properties and the environment.
-		if p.spark == "" || strings.Contains(p.value, "${") {
+		// Spark and Hadoop fill in ${...} from other properties and the environment.
+		if strings.Contains(p.value, "${") {
+			return
+		}
+		if p.spark == "" {
+			checkMegabytes(p)
 			return
 		}
 		if wanted := wantedValue(p.spark, shape.Property{Value: p.value, Set: true}, p.job != nil && p.job.batch != nil); wanted != "" {
-			found := p.field().report("%s is %q, and must be %s", p.spark, p.value, wanted).advise("The job would fail as it starts.")
+			found := p.field().report("%s is %q, and must be %s", p.term(), p.value, wanted).advise("The job would fail as it starts.")
 			if bytes, err := units.ParseSize(p.value); err == nil && wanted == aSize && bytes%units.MB == 0 {
 				found.advise("The job would fail as it starts. Write %q.", units.SparkSize(bytes)).fix(units.SparkSize(bytes))
 			}
 		}
 	},
+	job:     inSparkJobs(checkPairs),
+	cluster: inOwnJob(checkPairs),
+}
+
+// checkMegabytes judges the sizes of MapReduce and Tez, which take no unit.
+func checkMegabytes(p *property) {
+	name := p.key
+	if p.job == nil {
+		_, name, _ = strings.Cut(name, ":")
+	}
+	if !slices.ContainsFunc(taskSizes[:], func(s taskSize) bool { return s.name == name }) {
+		return
+	}
+	if _, ok := (shape.Property{Value: p.value, Set: true}).Int(); ok {
+		return
+	}
+	found := p.field().report("%s is %q, and must be a number of MB with no unit", name, p.value).advise("The job would fail as it starts.")
+	if bytes, err := units.ParseSize(p.value); err == nil {
+		found.offer(fmt.Sprint(bytes / units.MB))
+	}
+}
+
+const (
+	taskCores      = "spark.task.cpus"
+	heartbeat      = "spark.executor.heartbeatInterval"
+	networkTimeout = "spark.network.timeout"
+)
+
+// checkPairs reports the values that Spark refuses only beside another.
+func checkPairs(j *job) {
+	task, executor := j.setting(taskCores), j.setting(shape.ExecutorKeys().Cores)
+	cores, known := executor.Int()
+	if !executor.Set && j.batch != nil && j.batch.judged && !j.partial {
+		cores, known = j.batch.Executor.Cores, true
+	}
+	if needed, ok := task.Int(); ok && known && cores > 0 && needed > cores && !j.local() {
+		task.field().report("a task needs %d cores, but an executor has %d", needed, cores).
+			advise("Spark would refuse to start. Lower %s, or raise %s.", taskCores, executor.term()).
+			see(executor.field(), "the executor's cores are set here").given(executor.field())
+	}
+	beat, limit := j.setting(heartbeat), j.setting(networkTimeout)
+	every, beats := beat.Duration(time.Millisecond)
+	if timeout, ok := limit.Duration(time.Second); ok && beats && every >= timeout {
+		beat.field().report("%s is %s, and must be less than the %s of %s", heartbeat, beat.Value, networkTimeout, limit.Value).
+			advise("Spark would refuse to start. Lower it, or raise the timeout.").see(limit.field(), "the timeout is set here").given(limit.field())
+	}
 }
 
 const aSize = "a whole number with a unit, such as 8g or 1536m"
@@ -62,7 +113,18 @@ func wantedValue(name string, value shape.Property, serverless bool) string {
 		"spark.dataproc.driver.disk.size", "spark.dataproc.executor.disk.size":
 		_, ok := value.MB()
 		return unless(ok || value.Value == "-1", aSize)
-	case "spark.executor.cores", "spark.driver.cores", "spark.task.cpus", "spark.default.parallelism", "spark.sql.shuffle.partitions":
+	case "spark.sql.autoBroadcastJoinThreshold":
+		_, err := shape.ParseSize(strings.TrimPrefix(strings.TrimSpace(value.Value), "-"), 1)
+		return unless(err == nil, aSize)
+	case networkTimeout, heartbeat, "spark.sql.broadcastTimeout", "spark.rpc.askTimeout", "spark.rpc.lookupTimeout", "spark.files.fetchTimeout",
+		"spark.locality.wait", "spark.speculation.interval", "spark.shuffle.io.retryWait", "spark.dynamicAllocation.schedulerBacklogTimeout",
+		"spark.dynamicAllocation.executorIdleTimeout", "spark.dynamicAllocation.cachedExecutorIdleTimeout":
+		_, ok := value.Duration(time.Second)
+		return unless(ok, "a whole number with one of the units ms, s, min, h and d, such as 10min")
+	case "spark.executor.memoryOverheadFactor", "spark.driver.memoryOverheadFactor":
+		factor, ok := value.Float()
+		return unless(ok && factor > 0, "a number above 0")
+	case "spark.executor.cores", "spark.driver.cores", taskCores, "spark.task.maxFailures", "spark.default.parallelism", "spark.sql.shuffle.partitions":
 		n, ok := value.Int()
 		return unless(ok && n > 0, "a whole number above 0")
 	case shape.Instances, shape.MinExecutors, shape.InitialExecutors, shape.MaxExecutors:
@@ -86,54 +148,4 @@ func wantedValue(name string, value shape.Property, serverless bool) string {
 		return oneOf("highmem", "standard")
 	}
 	return ""
-}
-
-var executorCounts = Rule{
-	ID: "executor-count", Severity: model.Error, Source: serverlessGuide,
-	Why:   "A batch has 2 to 2000 executors. Anywhere, the fewest and the first executors may be no more than the most.",
-	frame: inServerless,
-	example: `
-executors {
--  min = 1
-+  min = 2
-  max = 20
-}`,
-	batch: func(b *batch) {
-		for _, name := range [...]string{shape.Instances, shape.MinExecutors, shape.InitialExecutors, shape.MaxExecutors} {
-			count := b.setting(name)
-			if n, ok := count.Int(); ok && b.judged && n >= 0 && (n < catalog.MinExecutors || n > catalog.MaxExecutors) {
-				count.field().report("%s is %d, but a batch has %d to %d executors", name, n, catalog.MinExecutors, catalog.MaxExecutors).advise("Dataproc would refuse it.")
-			}
-		}
-	},
-	job: func(j *job) {
-		if j.batch != nil || j.Spark() {
-			j.judgeProperties(func() { checkExecutorOrder(j) })
-		}
-	},
-	cluster: func(c *cluster) {
-		if j := c.ownJob(); j != nil {
-			checkExecutorOrder(j)
-		}
-	},
-}
-
-func checkExecutorOrder(j *job) {
-	ceiling := j.setting(shape.MaxExecutors)
-	most, ok := ceiling.Int()
-	if !ceiling.Set && j.batch != nil && j.batch.judged && !j.partial {
-		most, ok = defaultMaxExecutors, true
-	}
-	enabled := j.setting(shape.DynamicAllocation)
-	if !ok || most < 0 || j.batch != nil && most < catalog.MinExecutors || enabled.Is("false") {
-		return
-	}
-	for _, name := range [...]string{shape.MinExecutors, shape.InitialExecutors, shape.Instances} {
-		count := j.setting(name)
-		if n, ok := count.Int(); ok && n > most {
-			count.field().report("%s is %d, above the most of %d executors", name, n, most).
-				advise("Spark would refuse to start. Lower it, or raise %s.", shape.MaxExecutors).
-				see(ceiling.field(), "the most is set here").given(ceiling.field(), enabled.field())
-		}
-	}
 }

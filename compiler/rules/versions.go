@@ -211,7 +211,8 @@ func checkRuntime4(b *batch) {
 	for _, keys := range []shape.Keys{shape.DriverKeys(), shape.ExecutorKeys()} {
 		for _, name := range []string{keys.ComputeTier, keys.DiskTier} {
 			if tier := b.setting(name); tier.Set {
-				b.reportDropped(tier.field(), name, "Set the tier of the whole batch instead.")
+				tier.field().report("runtime %s does not take %s", b.Runtime.Line(), tier.term()).
+					advise("The batch would be refused. Set «tier|"+shape.Tier+"» for the whole batch instead.").see(b.at(runtimeVersion), "the runtime is set here")
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -27,7 +28,30 @@ func (w wording) text(site plan.Site) string {
 	format = substitute(format, "‹", "›", func(noun string) string {
 		return cmp.Or(strings.ReplaceAll(site.Block, "%", "%%"), noun)
 	})
-	return fmt.Sprintf(format, w.args...)
+	args := slices.Clone(w.args)
+	for i, arg := range args {
+		if property, ok := arg.(term); ok {
+			args[i] = property.asWritten()
+		}
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// term is an argument of a wording that names a property. It reads as the
+// attribute that sets the property, such as executors.max, where one does.
+type term struct {
+	at   field
+	name string
+}
+
+func (t term) String() string { return t.name }
+
+func (t term) asWritten() string {
+	site := t.at.site()
+	if attribute, own := strings.CutPrefix(site.Field, site.Block+"."); own && !site.API && site.Attribute != "properties" {
+		return attribute
+	}
+	return t.name
 }
 
 // substitute replaces each part of text that stands between two marks.

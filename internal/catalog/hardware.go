@@ -81,15 +81,18 @@ type GPU struct {
 	// Name is such as "nvidia-tesla-t4", and Family the one machine family
 	// that takes it.
 	Name, Family string
+	// Counts lists how many can be attached to a node. It is empty where the
+	// machine type decides.
+	Counts []int32
 	// EndedOn is the day on which support ended, if it has.
 	EndedOn string
 }
 
 var gpus = sync.OnceValue(func() []GPU {
 	return []GPU{
-		{Name: "nvidia-tesla-t4", Family: "n1"},
-		{Name: "nvidia-tesla-v100", Family: "n1"},
-		{Name: "nvidia-tesla-p4", Family: "n1"},
+		{Name: "nvidia-tesla-t4", Family: "n1", Counts: []int32{1, 2, 4}},
+		{Name: "nvidia-tesla-v100", Family: "n1", Counts: []int32{1, 2, 4, 8}},
+		{Name: "nvidia-tesla-p4", Family: "n1", Counts: []int32{1, 2, 4}},
 		{Name: "nvidia-tesla-p100", Family: "n1", EndedOn: "2026-09-15"},
 		{Name: "nvidia-l4", Family: "g2"},
 		{Name: "nvidia-tesla-a100", Family: "a2"},

@@ -128,13 +128,6 @@ var runtimes = sync.OnceValue(func() []Release {
 	}
 })
 
-// Images lists the cluster images, newest first. Do not change the result.
-func Images() []Release { return images() }
-
-// Runtimes lists the Serverless runtimes, newest first. Do not change the
-// result.
-func Runtimes() []Release { return runtimes() }
-
 // Image returns the line of images that v belongs to.
 func Image(v Version) (Release, bool) { return release(images(), v) }
 

@@ -15,6 +15,9 @@ const (
 	MaxExecutors        = 2000
 )
 
+// DefaultMaxExecutors is the most executors of a batch that sets no cap.
+const DefaultMaxExecutors = 1000
+
 // ServerlessCores lists the cores that a node with no GPU may have.
 func ServerlessCores() []int { return []int{4, 8, 16} }
 

@@ -73,3 +73,15 @@ func PropertyPrefixes() []string {
 		"zeppelin", "zeppelin-env", "zeppelin-log4j", "zookeeper", "zookeeper-log4j",
 	}
 }
+
+// Scopes lists the OAuth scopes that clusters commonly have, by what follows
+// https://www.googleapis.com/auth/. There are hundreds more.
+func Scopes() []string {
+	return []string{
+		"bigquery", "bigquery.insertdata", "bigquery.readonly", "bigtable.admin", "bigtable.admin.table", "bigtable.data",
+		"cloud-platform", "cloud-platform.read-only", "cloud.useraccounts.readonly", "cloudkms", "compute", "compute.readonly",
+		"datastore", "devstorage.full_control", "devstorage.read_only", "devstorage.read_write", "logging.admin", "logging.read",
+		"logging.write", "monitoring", "monitoring.read", "monitoring.write", "pubsub", "service.management.readonly",
+		"servicecontrol", "spanner.admin", "spanner.data", "sqlservice.admin", "trace.append", "userinfo.email",
+	}
+}

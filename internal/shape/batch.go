@@ -14,9 +14,8 @@ const DefaultDiskGBPerCore = 100
 
 // The other Serverless defaults.
 const (
-	defaultCores        = 4
-	defaultMBPerCore    = 4096
-	defaultMaxExecutors = 1000
+	defaultCores     = 4
+	defaultMBPerCore = 4096
 	// From runtime 4.0 an executor's memory is one of two shapes.
 	highmemMBPerCore  = 7936
 	standardMBPerCore = 3840
@@ -35,8 +34,6 @@ type Batch struct {
 	// Max are equal.
 	Dynamic           bool
 	Min, Initial, Max int
-	// Capped is false when Max is the service's own ceiling.
-	Capped bool
 	// TTL is 0 when nothing limits the batch.
 	TTL time.Duration
 }
@@ -61,7 +58,7 @@ func (n Node) MaxMBPerCore() int64 {
 
 // OfBatch reads a batch.
 func OfBatch(batch *dataprocpb.Batch) *Batch {
-	b := &Batch{Job: OfBatchJob(batch)}
+	b := &Batch{Job: ofBatchJob(batch)}
 	if b.Runtime, b.RuntimeKnown = catalog.ParseVersion(batch.GetRuntimeConfig().GetVersion()); !b.RuntimeKnown {
 		b.Runtime, _ = catalog.ParseVersion(catalog.DefaultRuntime)
 	}
@@ -118,23 +115,20 @@ func (b *Batch) node(keys Keys, mbPerCore int64, gpuName string) Node {
 // countExecutors follows Spark: a batch starts with the largest of its
 // instances, initial and least executors.
 func (b *Batch) countExecutors() {
-	count := func(name string, otherwise int) (int, bool) {
+	count := func(name string, otherwise int) int {
 		if n, ok := b.Properties.Get(name).Int(); ok && n >= 0 {
-			return n, true
+			return n
 		}
-		return otherwise, false
+		return otherwise
 	}
 	if b.Dynamic = !b.Properties.Get(DynamicAllocation).Is("false"); !b.Dynamic {
-		n, _ := count(Instances, catalog.MinExecutors)
-		b.Min, b.Initial, b.Max, b.Capped = n, n, n, true
+		n := count(Instances, catalog.MinExecutors)
+		b.Min, b.Initial, b.Max = n, n, n
 		return
 	}
-	b.Min, _ = count(MinExecutors, catalog.MinExecutors)
-	instances, _ := count(Instances, 0)
-	initial, _ := count(InitialExecutors, 0)
-	b.Initial = max(b.Min, instances, initial)
-	b.Max, b.Capped = count(MaxExecutors, defaultMaxExecutors)
-	b.Max = max(b.Max, b.Initial)
+	b.Min = count(MinExecutors, catalog.MinExecutors)
+	b.Initial = max(b.Min, count(Instances, 0), count(InitialExecutors, 0))
+	b.Max = max(b.Initial, count(MaxExecutors, catalog.DefaultMaxExecutors))
 }
 
 func defaultTTL(runtime catalog.Version) time.Duration {

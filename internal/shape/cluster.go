@@ -14,7 +14,7 @@ import (
 const (
 	ZeroWorkers    = "dataproc:dataproc.allow.zero.workers"
 	YARNMemory     = "yarn:yarn.nodemanager.resource.memory-mb"
-	YARNCores      = "yarn:yarn.nodemanager.resource.cpu-vcores"
+	yarnCores      = "yarn:yarn.nodemanager.resource.cpu-vcores"
 	YARNAllocation = "yarn:yarn.scheduler.maximum-allocation-mb"
 )
 
@@ -108,6 +108,14 @@ func (c *Cluster) readGroups() {
 	}
 }
 
+// InFile returns a property of one of the cluster's configuration files, such
+// as "mapred".
+func (c *Cluster) InFile(file, name string) Property {
+	p := Property{Key: file + ":" + name, OnCluster: true, holder: c.Properties.Field}
+	p.Value, p.Set = c.Properties.Map[p.Key]
+	return p
+}
+
 // Groups returns the groups that can have nodes.
 func (c *Cluster) Groups() []*Group {
 	groups := append(make([]*Group, 0, 3), &c.Master)
@@ -153,7 +161,7 @@ func (c *Cluster) YARN(m Machine) Capacity {
 		return otherwise
 	}
 	memory := written(YARNMemory, int64(yarnShare*float64(m.MemoryMB)))
-	return Capacity{int(written(YARNCores, int64(m.VCPUs))), memory, min(memory, written(YARNAllocation, memory))}
+	return Capacity{int(written(yarnCores, int64(m.VCPUs))), memory, min(memory, written(YARNAllocation, memory))}
 }
 
 // Worker returns the least and the most that YARN offers on any node that may

@@ -85,8 +85,8 @@ func OfJob(step *dataprocpb.OrderedJob) Job {
 	return readJob("", "", nil)
 }
 
-// OfBatchJob reads what a batch runs.
-func OfBatchJob(batch *dataprocpb.Batch) Job {
+// ofBatchJob reads what a batch runs.
+func ofBatchJob(batch *dataprocpb.Batch) Job {
 	var job Job
 	switch t := batch.GetBatchConfig().(type) {
 	case *dataprocpb.Batch_PysparkBatch:

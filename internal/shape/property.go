@@ -11,6 +11,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/units"
@@ -96,6 +98,24 @@ func (p Property) Bool() (value, ok bool) {
 // Is reports whether the value is word, in either case.
 func (p Property) Is(word string) bool {
 	return strings.EqualFold(strings.TrimSpace(p.Value), word)
+}
+
+// Duration returns the value if it is set and a time as Spark reads it: a whole
+// number, then us, ms, s, m, min, h or d. A bare number counts bareUnit.
+func (p Property) Duration(bareUnit time.Duration) (time.Duration, bool) {
+	if !p.Set {
+		return 0, false
+	}
+	text := strings.ToLower(strings.TrimSpace(p.Value))
+	digits := strings.TrimRightFunc(text, unicode.IsLetter)
+	count, err := strconv.ParseInt(digits, 10, 64)
+	unit, known := map[string]time.Duration{
+		"": bareUnit, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour, "d": units.Day,
+	}[text[len(digits):]]
+	if err != nil || !known {
+		return 0, false
+	}
+	return min(time.Duration(count), math.MaxInt64/unit) * unit, true
 }
 
 // MB returns the value if it is set and a size. A bare number counts MB, as in

@@ -121,7 +121,7 @@ func TestEveryKindOfJobIsRead(t *testing.T) {
 			step, _ := holder.(*dataprocpb.OrderedJob)
 			job := OfJob(step)
 			if batch, ok := holder.(*dataprocpb.Batch); ok {
-				job = OfBatchJob(batch)
+				job = ofBatchJob(batch)
 			}
 			check := func(path apipath.Path, want string) {
 				if target, err := apipath.NewResolver(holder).Resolve(path); err != nil || target.Text() != want {
@@ -144,7 +144,6 @@ func TestEveryKindOfJobIsRead(t *testing.T) {
 func TestBatch(t *testing.T) {
 	type sizes struct {
 		least, initial, most int
-		capped               bool
 		executorMB           int64
 		diskGB               int
 		ttl                  time.Duration
@@ -154,16 +153,16 @@ func TestBatch(t *testing.T) {
 		properties map[string]string
 		want       sizes
 	}{
-		{"", nil, sizes{2, 2, 1000, false, 16384, 400, 4 * time.Hour}},
-		{"2.0", map[string]string{"spark:spark.executor.memory": "10g", "spark.executor.instances": "7", MaxExecutors: "9"}, sizes{2, 7, 9, true, 14336, 400, 0}},
-		{"4.0", map[string]string{"spark.executor.cores": "8", DynamicAllocation: "False"}, sizes{2, 2, 2, true, 8 * 7936, 800, time.Hour}},
-		{"1.2", map[string]string{GPUType: "l4", "spark.executor.cores": "24", MinExecutors: "3"}, sizes{3, 3, 1000, false, 113072, 750, 4 * time.Hour}},
+		{"", nil, sizes{2, 2, 1000, 16384, 400, 4 * time.Hour}},
+		{"2.0", map[string]string{"spark:spark.executor.memory": "10g", "spark.executor.instances": "7", MaxExecutors: "9"}, sizes{2, 7, 9, 14336, 400, 0}},
+		{"4.0", map[string]string{"spark.executor.cores": "8", DynamicAllocation: "False"}, sizes{2, 2, 2, 8 * 7936, 800, time.Hour}},
+		{"1.2", map[string]string{GPUType: "l4", "spark.executor.cores": "24", MinExecutors: "3"}, sizes{3, 3, 1000, 113072, 750, 4 * time.Hour}},
 	} {
 		b := OfBatch(&dataprocpb.Batch{
 			BatchConfig:   &dataprocpb.Batch_PysparkBatch{},
 			RuntimeConfig: &dataprocpb.RuntimeConfig{Version: c.runtime, Properties: c.properties},
 		})
-		if got := (sizes{b.Min, b.Initial, b.Max, b.Capped, b.Executor.TotalMB(), b.Executor.DiskGB, b.TTL}); got != c.want {
+		if got := (sizes{b.Min, b.Initial, b.Max, b.Executor.TotalMB(), b.Executor.DiskGB, b.TTL}); got != c.want {
 			t.Errorf("%v: got %+v, want %+v", c.properties, got, c.want)
 		}
 	}

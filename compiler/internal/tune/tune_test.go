@@ -127,7 +127,7 @@ func merged(t *rapid.T, written, added properties) shape.Container {
 		}
 		all[name] = value
 	}
-	job := shape.OfBatchJob(batch("", all))
+	job := shape.OfBatch(batch("", all)).Job
 	return job.Container(shape.ExecutorKeys(), nil)
 }
 

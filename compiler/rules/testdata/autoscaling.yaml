@@ -70,3 +70,21 @@ placement:
 jobs:
 - {stepId: hive, hiveJob: {queryFileUri: "gs://b/q"}}
 - {stepId: spark, sparkJob: {mainClass: a.B}}
+---
+id: floor
+basicAlgorithm: {yarnConfig: {scaleUpFactor: 0.3, scaleDownFactor: 1, gracefulDecommissionTimeout: 1h}}
+workerConfig: {maxInstances: 2, weight: 0} # want policy-bounds "equal weights"
+secondaryWorkerConfig: {minInstances: 10, maxInstances: 40}
+---
+id: ceiling
+basicAlgorithm: {yarnConfig: {scaleUpFactor: 0.3, scaleDownFactor: 1, gracefulDecommissionTimeout: 1h}}
+workerConfig: {maxInstances: 2, weight: 0}
+secondaryWorkerConfig: {minInstances: 2, maxInstances: 40, weight: 1}
+---
+config:
+  lifecycleConfig: {idleDeleteTtl: 600s}
+  autoscalingConfig: {policyUri: projects/p/locations/us-east1/autoscalingPolicies/floor} # want spot-share "minimum, 10 of the 12"
+---
+config:
+  lifecycleConfig: {idleDeleteTtl: 600s}
+  autoscalingConfig: {policyUri: projects/p/locations/us-east1/autoscalingPolicies/ceiling}

@@ -91,3 +91,21 @@ config:
   gceClusterConfig: {metadata: {private_secret_name: signing-key}}
   workerConfig: {machineTypeUri: g2-standard-8}
   initializationActions: [{executableFile: "gs://b/driver.sh"}]
+---
+config:
+  softwareConfig: {imageVersion: 2.3-ml-ubuntu22}
+  masterConfig:
+    machineTypeUri: n1-standard-8
+    accelerators: [{acceleratorTypeUri: nvidia-tesla-t4, acceleratorCount: 3}] # want gpu-machine "1, 2 or 4"
+    diskConfig: {bootDiskSizeGb: 65537} # want number-range "64 TB"
+  workerConfig:
+    machineTypeUri: g2-standard-24
+    accelerators: [{acceleratorTypeUri: nvidia-l4, acceleratorCount: 2}]
+    diskConfig: {bootDiskSizeGb: 65536}
+  secondaryWorkerConfig:
+    accelerators: [{acceleratorTypeUri: nvidia-l4, acceleratorCount: 1}] # want gpu-machine "comes with 2"
+    diskConfig: {bootDiskSizeGb: 0} # want disk-too-small "read as the default"
+---
+config:
+  masterConfig: {machineTypeUri: n2-custom-3-8192} # want machine-custom "2 or 4"
+  workerConfig: {machineTypeUri: n2-custom-6-8192}

@@ -44,3 +44,18 @@ labels:
   cost_centre: a-b
   table: daily_sales # want label-unconfirmed "underscore"
 environmentConfig: {executionConfig: {networkTags: [Web]}} # want network-tag
+---
+labels: &passed {a0: a, a1: a, a2: a, a3: a, a4: a, a5: a, a6: a, a7: a, a8: a, a9: a, a10: a, a11: a, a12: a, a13: a, a14: a, a15: a, a16: a}
+placement:
+  managedCluster:
+    clusterName: etl
+    config: {}
+    labels: {b0: a, b1: a, b2: a, b3: a, b4: a, b5: a, b6: a, b7: a, b8: a, b9: a, b10: a, b11: a, b12: a, b13: a, b14: a, b15: a} # want label-unconfirmed "33 labels"
+jobs:
+- {stepId: same, sparkJob: {mainClass: a.B}, labels: *passed}
+- stepId: more
+  sparkJob: {mainClass: a.B}
+  labels: {c0: a, c1: a, c2: a, c3: a, c4: a, c5: a, c6: a, c7: a, c8: a, c9: a, c10: a, c11: a, c12: a, c13: a, c14: a, c15: a} # want label-unconfirmed "33 labels"
+---
+placement: {clusterSelector: {clusterLabels: {goog-dataproc-cluster-name: bad_name, tier: a_b}}} # want cluster-name "holds '_'"
+jobs: [{stepId: load, sparkJob: {mainClass: a.B}}]

@@ -48,3 +48,40 @@ environmentConfig:
   peripheralsConfig:
     metastoreService: projects/p/locations/us/services/central
     sparkHistoryServerConfig: {dataprocCluster: history} # want resource-name "history server"
+---
+config:
+  gceClusterConfig:
+    subnetworkUri: Analytics Net # want resource-name "holds 'A'"
+    serviceAccount: serviceAccount:etl@acme.iam.gserviceaccount.com # want resource-name "starts with"
+    nodeGroupAffinity: {nodeGroupUri: zones/us-east1-b/nodeGroups/my_nodes} # want resource-name "holds '_'"
+    metadata:
+      PIP_PACKAGES: a
+      pip.packages: a # want resource-id "metadata"
+    serviceAccountScopes:
+    - https://www.googleapis.com/auth/cloud-platfrom # want scope-misspelt `"cloud-platform"`
+    - https://www.googleapis.com/auth/bigquery,https://www.googleapis.com/auth/pubsub # want resource-name "several scopes"
+    - https://www.googleapis.com/auth/cloudiot
+    - https://www.googleapis.com/auth/trace.readonly
+---
+config:
+  gceClusterConfig:
+    networkUri: projects/p/regions/global/default
+    serviceAccount: example.com:acme@appspot.gserviceaccount.com
+---
+sparkBatch: {mainClass: a.B}
+runtimeConfig: {containerImage: "https://gcr.io/a/b:1"} # want resource-name "https://"
+environmentConfig:
+  executionConfig:
+    subnetworkUri: us-central1/analytics # want resource-name "neither the name nor the path"
+    serviceAccount: ann@acme.example # want service-account-form
+---
+sparkBatch: {mainClass: a.B}
+runtimeConfig: {containerImage: "registry.example:5000/a/b:RC1"}
+environmentConfig: {executionConfig: {subnetworkUri: "1234567890"}}
+---
+sparkBatch: {mainClass: a.B}
+runtimeConfig: {containerImage: "gcr.io/Acme/etl:1"} # want resource-name "capitals only in the tag"
+environmentConfig:
+  peripheralsConfig:
+    metastoreService: projects/p/locations/us-east1/services/My Store # want resource-name "holds ' '"
+    sparkHistoryServerConfig: {dataprocCluster: projects/p/regions/us-east1/clusters/my_history} # want resource-name "holds '_'"
