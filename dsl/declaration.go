@@ -101,6 +101,7 @@ func (t *tree) build() reflect.Value {
 }
 
 func (t *tree) buildInto(holder reflect.Value) {
+	t.charge()
 	job, isJob := reflect.TypeAssert[*model.Job](holder.Addr())
 	if !isJob {
 		t.fill(holder, reflect.Value{})

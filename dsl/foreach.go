@@ -11,8 +11,8 @@ import (
 	"github.com/dpflow/dpflow/internal/paramtext"
 )
 
-// mostJobs bounds the jobs and pipelines of one load.
-const mostJobs = 1_000_000
+// mostJobs bounds the jobs and pipelines of one load, so that it fits in 2 GB.
+const mostJobs = 250_000
 
 // instance is one turn of a for_each, or the only one of a block without it.
 type instance struct {
@@ -66,7 +66,7 @@ func (l *loader) instances(body *hclsyntax.Body, in scope) (all []instance, ok b
 	}
 	if l.jobs+len(all) > mostJobs {
 		if l.jobs <= mostJobs {
-			l.report(at, faultf("limit", "", "there are more than 1,000,000 jobs, which is the limit"))
+			l.report(at, faultf("limit", "", "there are more than 250,000 jobs, which is the limit"))
 		}
 		l.jobs = mostJobs + 1
 		return nil, false

@@ -39,7 +39,7 @@ func (d *declaration) pipelines() []model.Pipeline {
 	instances, _ := d.instances(body.Body, d.module)
 	var pipelines []model.Pipeline
 	for i, each := range instances {
-		if d.eval.Stopped() {
+		if d.eval.Stopped() || d.jobs > mostJobs {
 			return nil
 		}
 		if p := d.newPipeline(body, each.scope); d.enabled(body.Body, p) {
@@ -104,6 +104,7 @@ func (p *pipeline) build(release bool) model.Pipeline {
 			job.block.Release()
 		}
 	}
+	p.chargeComputes(&built)
 	return built
 }
 

@@ -67,10 +67,15 @@ func Compile(fsys fs.FS, name string, opts Options) *Result {
 // CompileUnit compiles the file's unit, or another that is built on its blocks.
 func CompileUnit(file *dsl.File, unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	unit.Policies = slices.Concat(unit.Policies, opts.Policies)
+	// What was loaded before a limit was passed is incomplete, and may be huge.
+	refused := slices.ContainsFunc(file.Diagnostics, func(d model.Diagnostic) bool { return d.Rule == "limit" })
+	if refused {
+		unit = model.Unit{Env: unit.Env}
+	}
 	compiled, findings := compiler.Compile(unit, compiler.Options{
 		Context: opts.Context, Allow: opts.Allow, Pipeline: opts.Pipeline, Partial: file.Partial,
 	})
-	if slices.ContainsFunc(file.Diagnostics, func(d model.Diagnostic) bool { return d.Rule == "limit" }) {
+	if refused {
 		findings = nil
 	}
 	findings = inUsersFiles(slices.Concat(unallowed(file, opts.Allow), findings)).Sorted()

@@ -1,6 +1,12 @@
 package eval
 
-import "context"
+import (
+	"cmp"
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
 
 // The limits on evaluation. A step is the work of about one syntax node.
 const (
@@ -30,7 +36,9 @@ const (
 	// objectSteps is for the two Go maps behind each object.
 	objectSteps = 6
 	// parserSteps is for starting a parser, however short its text.
-	parserSteps  = 50
+	parserSteps = 50
+	// outputSteps is for compiling, checking and writing out one element.
+	outputSteps  = 2
 	failureSteps = 2
 	fileSteps    = 20
 )
@@ -59,6 +67,24 @@ func (e *Evaluator) Grant(jobs int) {
 		e.nextPoll += float64(jobs) * stepsPerJob
 		e.text += float64(jobs) * textPerJob
 	}
+}
+
+// Charge spends the budget on elements and bytes that go into the output, and
+// reports at a range if it runs out. One evaluation may be inherited many times.
+func (e *Evaluator) Charge(at hcl.Range, elements, bytes int) {
+	if err := cmp.Or(e.spend(float64(elements)*outputSteps), e.spendText(float64(bytes))); err != nil {
+		where := at // a copy, so that at stays off the heap on the usual path
+		e.fail(&where, err)
+	}
+}
+
+// ChargeValue is Charge for all that a value holds.
+func (e *Evaluator) ChargeValue(at hcl.Range, v cty.Value) {
+	s, err := e.measure(v)
+	if err != nil {
+		e.fail(&at, err)
+	}
+	e.Charge(at, int(s.values), 0)
 }
 
 // Next returns an Evaluator for later work, whose budget lacks the steps that
@@ -94,7 +120,7 @@ func (b *budget) poll() error {
 	}
 	if b.steps < 0 {
 		return b.stop(errorf(ruleLimit, "evaluation takes more than the limit of 5,000,000 steps, plus 500 for each job").
-			withHelp("Look for nested loops, a value that doubles from one local to the next, or a function that reads a large collection inside a loop."))
+			withHelp("Look for nested loops, a value that doubles from one local to the next, or a large collection that is used inside a loop or by many jobs."))
 	}
 	b.nextPoll = max(b.steps-stepsPerPoll, 0)
 	return nil
@@ -115,7 +141,7 @@ func (b *budget) spendText(bytes float64) error {
 		return nil
 	}
 	return b.stop(errorf(ruleLimit, "evaluation handles more than the limit of 256 MB of text").
-		withHelp("Look for a long string that is used inside a loop."))
+		withHelp("Look for a long string that is used inside a loop or by many jobs."))
 }
 
 // fitString refuses a string of that size before it is made.
