@@ -28,6 +28,8 @@ type text struct {
 // are the same. The zero Cache is ready, and safe for concurrent use.
 type Cache struct {
 	texts sync.Map // file name to *text
+	// uploads is for files too large to read and hash on each load, such as jars.
+	uploads sync.Map // file name to cachedUpload
 }
 
 func (c *Cache) parse(name string, source []byte) *text {

@@ -278,10 +278,10 @@ func (ls *locals) Get(name string) (cty.Value, error) {
 	l := ls.members[name]
 	switch {
 	case l != nil:
+	case ls.outer != nil && (!ls.incomplete || ls.outer.find(name) != nil):
+		return ls.outer.Get(name)
 	case ls.incomplete:
 		return cty.DynamicVal, nil
-	case ls.outer != nil:
-		return ls.outer.Get(name)
 	default:
 		return cty.NilVal, eval.ErrMissing
 	}

@@ -45,14 +45,42 @@ func (l *loader) upload(name string) (model.Upload, error) {
 		return model.Upload{}, faultf("env", `Set staging = "gs://bucket/folder" in the env.`, "there is no staging folder to upload %s to", name)
 	}
 	if !info.IsDir() {
-		data, err := l.readUpload(name)
-		return model.NewUpload(l.env.Staging, path.Base(name), data), err
+		return l.uploadFile(name, info)
 	}
 	if base := path.Base(name); base == "." || base == ".." {
 		return model.Upload{}, faultf("file", "Upload a folder by its own name.", "the archive of %q would be named after wherever the project is checked out", name)
 	}
 	data, err := l.archive(name)
 	return model.NewUpload(l.env.Staging, path.Base(name)+".zip", data), err
+}
+
+// cachedUpload is good while its file's size and time, and the staging folder,
+// are the same.
+type cachedUpload struct {
+	model.Upload
+	stamp uploadStamp
+}
+
+type uploadStamp struct {
+	staging        string
+	size, modified int64
+}
+
+func (l *loader) uploadFile(name string, info fs.FileInfo) (model.Upload, error) {
+	// A small file is cheap to read, and may change twice within the clock's tick.
+	const smallest = 1 << 20
+	cached, stamp := l.Cache != nil && info.Size() >= smallest, uploadStamp{l.env.Staging, info.Size(), info.ModTime().UnixNano()}
+	if cached {
+		if known, ok := l.Cache.uploads.Load(name); ok && known.(cachedUpload).stamp == stamp {
+			return known.(cachedUpload).Upload, nil
+		}
+	}
+	data, err := l.readUpload(name)
+	upload := model.NewUpload(l.env.Staging, path.Base(name), data)
+	if cached && err == nil {
+		l.Cache.uploads.Store(name, cachedUpload{upload, stamp})
+	}
+	return upload, err
 }
 
 // readUpload gives a script LF line ends, so that a Windows checkout compiles to
