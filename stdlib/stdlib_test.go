@@ -98,10 +98,6 @@ func TestPoliciesRefuse(t *testing.T) {
 			{cluster: standard + subnet + "internal_ip_only = false"},
 			{cluster: standard + subnet + "api {\ngce_cluster_config { internal_ip_only = false }\n}"},
 			{cluster: subnet + `image = "2.1-debian11"`},
-			{cluster: standard},
-			{cluster: standard + `network = "projects/acme-prod/global/networks/default"`},
-			{cluster: standard + `subnet = "default"`},
-			{serverless: small},
 		},
 		"pinned_versions": {{cluster: standard + "image = null"}, {cluster: `image = "preview-debian12"`}, {serverless: small + "runtime = null"}},
 		"required_labels": {

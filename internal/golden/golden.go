@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/dpflow/dpflow/internal/apidiff"
 	"github.com/dpflow/dpflow/internal/apifile"
 	"github.com/dpflow/dpflow/internal/output"
+	"github.com/dpflow/dpflow/internal/secret"
 )
 
 const (
@@ -55,6 +58,9 @@ func Compare(dir string, p *plan.Plan) ([]Difference, error) {
 	if err != nil {
 		return nil, err
 	}
+	holdsSecrets := sync.OnceValue(func() bool {
+		return slices.ContainsFunc(items, func(item output.Item) bool { return len(secret.In(item.Object)) > 0 })
+	})
 	var differences []Difference
 	for _, item := range items {
 		d := Difference{File: filepath.Join(dir, item.Path(format))}
@@ -66,6 +72,9 @@ func Compare(dir string, p *plan.Plan) ([]Difference, error) {
 			d.Problem = "cannot be compared: " + err.Error()
 		} else if len(d.Changes) > 0 {
 			d.Problem = "differs from the compiled output:"
+		}
+		if item.Object == nil && len(d.Changes) > 0 && holdsSecrets() {
+			maskValues(d.Changes)
 		}
 		if d.Problem != "" {
 			differences = append(differences, d)

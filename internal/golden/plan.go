@@ -49,6 +49,20 @@ func planChanges(file string, stored, compiled []byte) ([]apidiff.Change, error)
 	return slices.DeleteFunc(found, func(c apidiff.Change) bool { return c.Old+c.New == namedList }), nil
 }
 
+// maskValues hides the values of params and bindings. A plan file does not show
+// where they are put, which is often all that marks one as a secret.
+func maskValues(changes []apidiff.Change) {
+	for i, c := range changes {
+		if strings.HasSuffix(c.Path, ".default") || strings.HasSuffix(c.Path, ".text") || strings.Contains(c.Path, ".values[") {
+			for _, value := range []*string{&changes[i].Old, &changes[i].New} {
+				if *value != "" {
+					*value = "(hidden)"
+				}
+			}
+		}
+	}
+}
+
 // namedList stands as the value of a list whose items have names.
 const namedList = "[...]"
 

@@ -85,6 +85,9 @@ func fullScope(_ model.Env, scope string) (string, error) {
 	if strings.Contains(scope, "/") {
 		return scope, nil
 	}
+	if scope == "default" || scope == "gke-default" {
+		return "", &Problem{Rule: "value", Message: fmt.Sprintf("%q is gcloud's name for a group of scopes", scope), Help: `List them, or write "cloud-platform".`}
+	}
 	aliases := map[string]string{
 		"compute-ro": "compute.readonly", "compute-rw": "compute",
 		"logging-write": "logging.write", "monitoring-read": "monitoring.read", "monitoring-write": "monitoring.write",
