@@ -47,24 +47,25 @@ func (h host) Exists(from, name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (h host) Glob(from, dir, pattern string) ([]string, error) {
+func (h host) Glob(from, dir, pattern string) ([]string, int, error) {
 	dir, err := h.resolve(from, dir)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if pattern = path.Clean(pattern); !doublestar.ValidatePattern(pattern) || strings.HasPrefix(pattern, "../") {
-		return nil, faultf("value", "", "%q is not a pattern for files within %s", pattern, dir)
+		return nil, 0, faultf("value", "", "%q is not a pattern for files within %s", pattern, dir)
 	}
 	fixed, rest := doublestar.SplitPattern(pattern)
-	deepest := strings.Count(rest, "/")
+	deepest, seen := strings.Count(rest, "/"), 0
 	names, err := h.list(path.Join(dir, fixed), func(name string, entry fs.DirEntry) bool {
+		seen++
 		return entry.IsDir() && (strings.Contains(rest, "**") || strings.Count(name, "/") < deepest) ||
 			!entry.IsDir() && doublestar.MatchUnvalidated(rest, name)
 	})
 	for i, name := range names {
 		names[i] = path.Join(fixed, name)
 	}
-	return names, err
+	return names, seen, err
 }
 
 // list returns the files under dir, sorted and relative to it, looking only at

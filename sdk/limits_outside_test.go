@@ -43,6 +43,7 @@ func slowStrains() []strain {
 		inLocal("text in a loop", `[for i in range(1000) : file("d")]`, text).with("d", r("x", 8e6)),
 		inLocal("templates that fork", `templatefile("t", {n = 30})`, steps).
 			with("t", `%{if n > 0}${templatefile("t", {n = n - 1})}${templatefile("t", {n = n - 1})}%{endif}`),
+		inLocal("listing in a loop", `[for i in range(1000000) : fileset(".", "**/${i}")]`, steps),
 		inLocal("rescanning pattern", `regexall("a*b|a", replace(format("%100000s", ""), " ", "a"))`, "limit: limit"),
 		holds("tolist", keys, "length(tolist(local.k)) + length(sort(local.k)) + length(true ? local.k : []) == 300000"),
 		holds("toset", keys, "length(toset(local.k)) == 100000"),

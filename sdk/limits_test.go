@@ -148,6 +148,7 @@ func quickStrains() []strain {
 		inLocal("typo in loops", "[for a in range(1000) : [for b in range(1000) : local.y]]", "reference: there is no local.y"),
 		inLocal("deep template", `templatefile("t", {})`, nesting).with("t", nest("%{if true}", "", "%{endif}", 3e5)),
 		inLocal("endless template", `templatefile("t", {})`, "limit: 32 levels").with("t", `${templatefile("t", {})}`),
+		inLocal("pattern of files", `fileset(".", "`+r("{,}", 40)+`")`, "limit: 1,000 alternatives"),
 		inPolicy("policy", "length(setproduct(range(1000), range(1000), range(1000))) > 0", "p: 1,000,000 elements"),
 		inVarFile("deep var file", "vars.dpfvars", "v = "+nest("[", "", "]", 1e5), nesting),
 		inVarFile("aliases in a var file", "vars.yaml", aliasBomb(), values),

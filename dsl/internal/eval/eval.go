@@ -34,8 +34,9 @@ type Host interface {
 	Source(hcl.Range) string
 	ReadFile(from, path string) ([]byte, error)
 	Exists(from, path string) bool
-	// Glob returns the files that match pattern, sorted and relative to dir.
-	Glob(from, dir, pattern string) ([]string, error)
+	// Glob returns the files that match pattern, sorted and relative to dir,
+	// and how many files and folders it looked at.
+	Glob(from, dir, pattern string) (names []string, seen int, err error)
 	// Template parses a file. It returns nil, nil once it has reported the
 	// file's syntax errors.
 	Template(from, path string) (hclsyntax.Expression, error)
@@ -63,6 +64,8 @@ type Evaluator struct {
 	depth, stackStart int
 	templates         int
 	patterns          map[string]*pattern
+	// listings holds the results of fileset, by file, folder and pattern.
+	listings map[[3]string]cty.Value
 }
 
 // frame is the state that a nested Eval does not inherit.
@@ -85,7 +88,10 @@ type frame struct {
 
 // New returns an Evaluator that stops when ctx ends.
 func New(ctx context.Context, host Host) *Evaluator {
-	return &Evaluator{host: host, budget: budget{ctx: ctx, steps: maxSteps, text: maxText, nextPoll: maxSteps}}
+	return &Evaluator{
+		host: host, listings: map[[3]string]cty.Value{},
+		budget: budget{ctx: ctx, steps: maxSteps, text: maxText, nextPoll: maxSteps},
+	}
 }
 
 // Eval returns the value of expr, whose root names are looked up in scope. A

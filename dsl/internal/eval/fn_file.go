@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -68,17 +69,31 @@ func fileExists(c *call) (cty.Value, error) {
 }
 
 func fileSet(c *call) (cty.Value, error) {
-	names, err := c.host.Glob(c.from(), c.string(0), c.string(1))
-	if err != nil {
-		return cty.DynamicVal, err
+	const maxAlternatives, entrySteps = 1000, 8
+	key := [...]string{c.from(), c.string(0), c.string(1)}
+	if listing, known := c.listings[key]; known {
+		return listing, nil
 	}
-	if err := c.spend(fileSteps * float64(len(names)+4)); err != nil {
+	// A file that does not match is tried against each choice of each {a,b}.
+	alternatives := 1.0
+	for group := range strings.SplitSeq(c.string(1), "{") {
+		alternatives *= float64(1 + strings.Count(group, ","))
+	}
+	if alternatives > maxAlternatives {
+		return cty.DynamicVal, inArgument(1, errorf(ruleLimit, "this pattern has more than the limit of 1,000 alternatives"))
+	}
+	names, seen, err := c.host.Glob(key[0], key[1], key[2])
+	if err := cmp.Or(c.spend(fileSteps*float64(len(names)+4)+float64(seen)*(entrySteps+alternatives)), err); err != nil {
 		return cty.DynamicVal, err
 	}
 	if slices.ContainsFunc(names, hasDelimiter) {
 		return cty.DynamicVal, reservedCharacter("the name of a file")
 	}
-	return c.newSet(c.slice(stringList(names)), cty.String)
+	listing, err := c.newSet(c.slice(stringList(names)), cty.String)
+	if err == nil {
+		c.listings[key] = listing
+	}
+	return listing, err
 }
 
 func upload(c *call) (cty.Value, error) {

@@ -143,12 +143,13 @@ func (w *world) Exists(from, name string) bool {
 	return w.files[path.Join(path.Dir(from), name)] != nil
 }
 
-func (w *world) Glob(from, dir, pattern string) ([]string, error) {
+func (w *world) Glob(from, dir, pattern string) ([]string, int, error) {
 	folder, err := fs.Sub(w.files, path.Join(path.Dir(from), dir))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return doublestar.Glob(folder, pattern)
+	names, err := doublestar.Glob(folder, pattern)
+	return names, len(w.files), err
 }
 
 func (w *world) Template(from, name string) (hclsyntax.Expression, error) {
