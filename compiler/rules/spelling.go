@@ -3,6 +3,7 @@ package rules
 import (
 	_ "embed"
 	"strings"
+	"sync"
 
 	"github.com/agext/levenshtein"
 
@@ -68,6 +69,8 @@ func isSparkProperty(name string) bool {
 	return false
 }
 
+var sparkPropertyList = sync.OnceValue(func() []string { return strings.Fields(sparkProperties) })
+
 // meantProperty returns the property that name is a slip for, or "". Jobs and
 // libraries have names of their own, so only a very near one counts.
 func meantProperty(name string) string {
@@ -77,7 +80,7 @@ func meantProperty(name string) string {
 	}
 	letters := countLetters(name)
 	best, fewest := "", mostSlips+1
-	for known := range strings.FieldsSeq(sparkProperties) {
+	for _, known := range sparkPropertyList() {
 		if gap := len(known) - len(name); gap > mostSlips || gap < -mostSlips {
 			continue
 		}
