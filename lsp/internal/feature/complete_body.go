@@ -18,8 +18,8 @@ func (c *completer) inBody() {
 	words := strings.Fields(c.Line)
 	switch holder := c.Block; {
 	case len(words) > 0:
-		if opened := len(words) == 2 && words[1] == `"`; words[0] == "job" && (opened || len(words) == 1) {
-			c.addJobKinds(opened)
+		if opened := len(words) == 2 && words[1] == `"`; opened || len(words) == 1 {
+			c.addLabels(words[0], opened)
 		}
 	case holder.Parent == nil:
 		for _, top := range schema.TopLevels() {
@@ -51,13 +51,25 @@ func (c *completer) written() (names []string) {
 	return names
 }
 
-func (c *completer) addJobKinds(inQuotes bool) {
-	for _, kind := range schema.JobKinds() {
-		it := item{label: kind.Name, doc: kind.Doc(), kind: protocol.CompletionItemKindEnumMember}
+// addLabels offers the first label of a block, where the language chooses it.
+func (c *completer) addLabels(blockType string, inQuotes bool) {
+	add := func(label, doc string) {
+		it := item{label: label, doc: doc, kind: protocol.CompletionItemKindEnumMember}
 		if !inQuotes {
-			it.text = `"` + kind.Name + `"`
+			it.text = quote(label)
 		}
 		c.add(it)
+	}
+	if blockType == "job" {
+		for _, kind := range schema.JobKinds() {
+			add(kind.Name, kind.Doc())
+		}
+	} else if holder := c.shapeOf(c.Block).block; blockType == "dynamic" && holder != nil {
+		for _, field := range holder.Fields {
+			if field.Type == schema.Repeated {
+				add(field.Name, field.Doc())
+			}
+		}
 	}
 }
 

@@ -151,6 +151,9 @@ func (c *completer) inString(s slot) {
 			c.addMembers(slices.DeleteFunc(c.Members(c.Cursor, "job", c.chooser(c.Word.Span)), func(m outline.Member) bool { return !c.fits(m) }))
 		}
 	case !isPlain:
+	case c.comparesEnv(quoted.Start - len(`"`)):
+		_, names := c.Envs()
+		c.addTexts(names, quoted.Span, true, nil)
 	case holdsPath(c.Cursor):
 		c.addPaths(quoted)
 	case outer.Kind == outline.Index:
@@ -162,6 +165,15 @@ func (c *completer) inString(s slot) {
 	case outer.Kind != outline.Object && outer.Kind != outline.Call:
 		c.addChoices(s, quoted.Span, true)
 	}
+}
+
+// comparesEnv reports whether the operand at an offset is compared with env.name.
+func (c *completer) comparesEnv(operand int) bool {
+	before := strings.TrimSpace(c.Outline().Source(outline.Span{Start: c.Outline().LineStart(operand), End: operand}))
+	return slices.ContainsFunc([]string{"==", "!="}, func(operator string) bool {
+		left, compared := strings.CutSuffix(before, operator)
+		return compared && strings.HasSuffix(strings.TrimSpace(left), "env.name")
+	})
 }
 
 // addTexts offers strings in place of a span, which may lie in quotes already.

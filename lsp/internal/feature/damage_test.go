@@ -1,8 +1,8 @@
 package feature
 
 import (
-	"flag"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,64 +10,104 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"github.com/dpflow/dpflow/dsl"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/lsp/internal/workspace"
+	"github.com/dpflow/dpflow/model"
 )
 
-var rounds = flag.Int("rounds", 300, "how many damaged files to try")
-
-// damaged returns text with a few stretches cut out, or replaced by pieces of the language.
-func damaged(random *rand.Rand, text string) (_ string, last int) {
-	pieces := strings.Split(`|"|{|}|[|]|(|)|${|%{|.|,|=|:|#|/*|*/|😀|<<E`+"\n|\n|\r\n|\nE\n|for a in |job |dynamic |content {|api {|self.|each.|null|\"\"| x {", "|")
-	for range 1 + random.IntN(4) {
-		last = random.IntN(len(text) + 1)
-		end := min(len(text), last+[]int{0, 0, 1, 8, 40, 4000}[random.IntN(6)])
-		text = strings.ToValidUTF8(text[:last]+pieces[random.IntN(len(pieces))]+text[end:], "")
-	}
-	return text, last
+// desk is a workspace in which one file is edited.
+type desk struct {
+	View
+	name string
 }
 
-// TestDamagedFiles asks everything about broken text. Nothing may panic, the
-// outline must nest, and each completion must replace text at the cursor.
-func TestDamagedFiles(t *testing.T) {
+func newDesk(t testing.TB, name string) *desk {
+	snapshot := workspace.Snapshot{Cache: &dsl.Cache{}, Store: workspace.Store(t.TempDir())}
+	return &desk{View{Context: t.Context(), Snapshot: snapshot}, filepath.ToSlash(name)}
+}
+
+func (d *desk) open(name string, text []byte) *workspace.Document {
+	d.Snapshot = d.With(name, workspace.NewDocument(name, uri.File(name), text, new(int32(1))))
+	return d.Documents[name]
+}
+
+// check fails if checking the file meets a fault, and returns its findings.
+func (d *desk) check(t *testing.T) model.Diagnostics {
+	check := d.StartCheck(d.name, nil, func() {}, func() {})
+	if d.Checks = map[string]*workspace.Check{d.name: check}; check.Result(d.Context) == nil {
+		t.Fatal(check.Findings())
+	}
+	return check.Findings()
+}
+
+func TestTypingEachExample(t *testing.T) {
+	root, _ := filepath.Abs("../../../examples")
+	examples, _ := filepath.Glob(filepath.Join(root, "*", "*.dpf"))
+	if len(examples) == 0 {
+		t.Fatal("there are no examples")
+	}
+	for _, path := range examples {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			d := newDesk(t, path)
+			for end := range string(text) + " " {
+				f := d.File(d.open(d.name, text[:end]))
+				askWhileTyping(t, f, f.Document.Position(end))
+			}
+			if found := d.check(t); len(found) > 0 {
+				t.Errorf("the whole example has the findings %v", found)
+			}
+		})
+	}
+}
+
+// FuzzEdits makes an edit to a file of the marker tests, and then asks
+// everything, there and nearby. Nothing may panic, and the outline must nest.
+// The file is an index, since the fuzzer takes a minute to shrink a long text.
+func FuzzEdits(f *testing.F) {
 	var sources []string
-	view := View{Context: t.Context(), Snapshot: workspace.Snapshot{Cache: &dsl.Cache{}, Store: workspace.Store(t.TempDir())}}
-	dir := filepath.ToSlash(t.TempDir())
+	dir := filepath.ToSlash(f.TempDir())
+	d := newDesk(f, dir+"/a.dpf")
 	archives, _ := filepath.Glob("../../testdata/*.txtar")
 	for _, path := range archives {
 		archive, err := txtar.ParseFile(path)
 		if err != nil {
-			t.Fatal(err)
+			f.Fatal(err)
 		}
 		for _, file := range archive.Files {
 			lines := slices.DeleteFunc(strings.Split(string(file.Data), "\n"), func(line string) bool { return strings.Contains(line, "#@") })
 			if sources = append(sources, strings.Join(lines, "\n")); file.Name == "platform.dpf" {
-				view.Snapshot = view.With(dir+"/platform.dpf", workspace.NewDocument(dir+"/platform.dpf", "file:///platform.dpf", file.Data, nil))
+				d.open(dir+"/platform.dpf", file.Data)
 			}
 		}
 	}
-	random, text := rand.New(rand.NewPCG(1, 2)), ""
-	defer func() {
-		if fault := recover(); fault != nil || t.Failed() {
-			t.Logf("the text is %q", text)
-			if fault != nil {
-				panic(fault)
-			}
-		}
-	}()
-	for range *rounds {
-		var near int
-		text, near = damaged(random, sources[random.IntN(len(sources))])
-		document := workspace.NewDocument(dir+"/a.dpf", "file:///a.dpf", []byte(text), nil)
-		view.Snapshot = view.With(document.Name, document)
-		checkNesting(t, view.File(document).Outline().Root)
-		askOfFile(view.File(document))
-		for _, offset := range []int{near, near + 1, near + 2, near + 5, random.IntN(len(text) + 1), len(text)} {
-			askAt(t, view.File(document), document.Position(document.Offset(document.Position(offset))))
-		}
+	pieces := strings.Split(`|"|{|}|[|]|(|)|${|%{|.|,|=|:|#|/*|*/|😀|<<E`+"\n|\n|\r|\r\n|\nE\n|for a in |job |dynamic |content {|api {|self.|each.|null|\"\"| x {", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		inserted := pieces[random.IntN(len(pieces))] + pieces[random.IntN(2)*random.IntN(len(pieces))]
+		f.Add(uint8(random.Uint32()), uint16(random.Uint32()), []uint16{0, 0, 1, 8, 40, 4000}[random.IntN(6)], inserted)
 	}
+	f.Add(uint8(0), uint16(0), uint16(4000), "\ufeffjob \"\" \"\" {\r\n dynamic {\r\n content {\r\n a = .")
+	f.Fuzz(func(t *testing.T, source uint8, at, length uint16, inserted string) {
+		text := sources[int(source)%len(sources)]
+		start := int(at) % (len(text) + 1)
+		text = strings.ToValidUTF8(text[:start]+inserted+text[min(len(text), start+int(length)):], "é") // JSON holds nothing else
+		document := d.open(d.name, []byte(text))
+		d.check(t)
+		file := d.File(document)
+		checkNesting(t, file.Outline().Root)
+		askOfFile(file)
+		for _, offset := range []int{start, start + len(inserted)} {
+			askAt(t, file, document.Position(document.Offset(document.Position(offset))))
+		}
+	})
 }
 
 func checkNesting(t *testing.T, n *outline.Node) {
@@ -88,9 +128,11 @@ func askOfFile(f *File) {
 	_, _ = f.Tokens(nil)
 	_, _ = f.Format(nil)
 	_, _ = f.Hints(&protocol.InlayHintParams{Range: all})
+	_, _ = f.Actions(&protocol.CodeActionParams{Range: all})
 }
 
-func askAt(t *testing.T, f *File, at protocol.Position) {
+// askWhileTyping fails unless each completion replaces text at the cursor.
+func askWhileTyping(t *testing.T, f *File, at protocol.Position) {
 	place := protocol.TextDocumentPositionParams{Position: at}
 	list, _ := f.Completion(&protocol.CompletionParams{TextDocumentPositionParams: place})
 	for _, it := range list.Items {
@@ -100,6 +142,13 @@ func askAt(t *testing.T, f *File, at protocol.Position) {
 		}
 	}
 	_, _ = f.Hover(&protocol.HoverParams{TextDocumentPositionParams: place})
+}
+
+func askAt(t *testing.T, f *File, at protocol.Position) {
+	askWhileTyping(t, f, at)
+	place := protocol.TextDocumentPositionParams{Position: at}
+	_, _ = f.References(&protocol.ReferenceParams{TextDocumentPositionParams: place})
+	_, _ = f.Highlights(&protocol.DocumentHighlightParams{TextDocumentPositionParams: place})
 	_, _ = f.SignatureHelp(&protocol.SignatureHelpParams{TextDocumentPositionParams: place})
 	_, _ = f.Definition(&protocol.DefinitionParams{TextDocumentPositionParams: place})
 	_, _ = f.Rename(&protocol.RenameParams{TextDocumentPositionParams: place, NewName: "renamed"})

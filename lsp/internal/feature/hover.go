@@ -70,7 +70,7 @@ func explainSlot(s slot) (paragraphs []string) {
 	case s.api != nil:
 		paragraphs = []string{fmt.Sprintf("`%s`: %s", s.api.Name(), apiType(s.api)), fmt.Sprintf("Sets `%s.%s`.", s.api.Parent().Name(), s.api.Name())}
 	}
-	if choices := s.choices(); choices != nil {
+	if choices := s.choices(); len(choices) > 0 {
 		paragraphs = append(paragraphs, "One of `"+strings.Join(choices, "`, `")+"`.")
 	}
 	return paragraphs

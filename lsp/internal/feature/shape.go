@@ -174,7 +174,7 @@ func apiType(field protoreflect.FieldDescriptor) string {
 	return name
 }
 
-// choices returns the only values that a slot takes, or nil.
+// choices returns the only values that a slot takes, if it has such.
 func (s slot) choices() (names []string) {
 	if s.field != nil {
 		return s.field.Enum
