@@ -51,7 +51,8 @@ func (s *server) show(file *feature.File, format string) error {
 		return err
 	}
 	name := file.Document.Name
-	at, err := file.Store.Preview(name, strings.TrimSuffix(path.Base(name), path.Ext(name))+"."+cmp.Or(format, "text"), []byte(text))
+	extension := cmp.Or(map[string]string{"": "txt", "text": "txt", "mermaid": "mmd"}[format], format)
+	at, err := file.Store.Preview(name, strings.TrimSuffix(path.Base(name), path.Ext(name))+"."+extension, []byte(text))
 	if err == nil {
 		_, err = s.conn.Call(file.Context, protocol.MethodWindowShowDocument, &protocol.ShowDocumentParams{URI: at, TakeFocus: new(true)}, nil)
 	}

@@ -97,7 +97,7 @@ type editor struct {
 	published map[string]publication
 	// history holds the last publications, in order.
 	history []publication
-	// asked holds the params of each request from the server, by method.
+	// asked holds the params of each request or warning from the server, by method.
 	asked map[string]string
 	heard chan struct{}
 }
@@ -116,10 +116,10 @@ func (f failOnWrite) Write(text []byte) (int, error) {
 }
 
 // serve starts a server in this process.
-func serve(t testing.TB, log io.Writer) (wire pipes, ended chan error) {
+func serve(t testing.TB, opts lsp.Options) (wire pipes, ended chan error) {
 	requests, toServer := io.Pipe()
 	fromServer, answers := io.Pipe()
-	ended, opts := make(chan error, 1), lsp.Options{CacheDir: t.TempDir(), Log: log}
+	ended, opts.CacheDir = make(chan error, 1), t.TempDir()
 	go func() {
 		ended <- lsp.Serve(context.Background(), requests, answers, opts)
 		answers.Close()
@@ -137,7 +137,7 @@ func connect(t testing.TB, wire pipes) *editor {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		var p publication
-		if message.IsCall() {
+		if message.IsCall() || message.Method() == "window/showMessage" {
 			e.asked[strings.Clone(message.Method())] = string(message.Params())
 		} else if message.Method() == "textDocument/publishDiagnostics" && json.Unmarshal(message.Params(), &p) == nil {
 			e.published[p.URI], e.history = p, append(e.history[max(0, len(e.history)-1000):], p)
@@ -152,7 +152,7 @@ func connect(t testing.TB, wire pipes) *editor {
 }
 
 func newEditor(t testing.TB, capabilities string) *editor {
-	wire, _ := serve(t, failOnWrite{t})
+	wire, _ := serve(t, lsp.Options{Log: failOnWrite{t}})
 	e := connect(t, wire)
 	e.initialize(capabilities)
 	return e

@@ -3,8 +3,8 @@ package lsp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -82,12 +82,15 @@ func (s *server) configure(data []byte) bool {
 		return false
 	}
 	if own, found := named[section]; found {
-		data = own
+		named = nil
+		_ = json.Unmarshal(own, &named) // anything but a map, such as Lua's empty table, sets nothing
 	}
-	var settings workspace.Settings
-	// What can be read still counts. Lua has no way to tell {} from [].
-	if err := json.Unmarshal(data, &settings); err != nil && string(data) != "[]" {
-		go s.warn(fmt.Sprintf("A setting of dpflow was ignored: %v.", err))
+	settings, faults := workspace.ReadSettings(named)
+	// Editors send the same settings in more ways than one.
+	if text := strings.Join(faults, " "); text != s.warned {
+		if s.warned = text; text != "" {
+			go s.warn(text)
+		}
 	}
 	if !reflect.DeepEqual(settings, s.snapshot.Settings) {
 		s.snapshot.Settings, s.hintsStale = settings, true

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/dpflow/dpflow/lsp"
 )
 
 // wireTalk sends and reads frames as they are.
@@ -29,7 +31,7 @@ type reply struct {
 }
 
 func talk(t *testing.T) (wireTalk, chan error) {
-	wire, ended := serve(t, io.Discard)
+	wire, ended := serve(t, lsp.Options{})
 	return wireTalk{t, wire, bufio.NewReader(wire)}, ended
 }
 

@@ -137,5 +137,14 @@ func (p *publisher) list(view feature.View, name string) (*protocol.PublishDiagn
 			}
 		}
 	}
+	own := p.seen[name].findings
+	for _, other := range slices.Sorted(maps.Keys(own)) {
+		if other == name {
+			continue
+		}
+		if pointer, hasErrors := view.Elsewhere(name, other, own[other]); hasErrors {
+			params.Diagnostics = append(params.Diagnostics, pointer)
+		}
+	}
 	return params, sources
 }

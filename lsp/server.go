@@ -15,6 +15,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/analysis"
 	"github.com/dpflow/dpflow/lsp/internal/feature"
 	"github.com/dpflow/dpflow/lsp/internal/workspace"
 )
@@ -26,6 +27,11 @@ type Options struct {
 	// CacheDir takes the files that an editor is asked to open: the sources of
 	// std, and previews. It is made when first needed.
 	CacheDir string
+	// Load holds the env, project, region, variables and policies to use where
+	// the editor's settings give none. Its files need absolute names.
+	Load dsl.Options
+	// Allow lists the built-in findings to accept, by id or as "all".
+	Allow []string
 	// Log, if not nil, is told of messages that could not be acted on.
 	Log io.Writer
 }
@@ -61,6 +67,8 @@ type server struct {
 	checks map[string]*workspace.Check
 	// hintsStale is true when a document's hints may have changed without an edit to it.
 	hintsStale bool
+	// warned is what the user was last told about the settings.
+	warned string
 }
 
 // Serve speaks the Language Server Protocol until the editor says to exit, in
@@ -72,7 +80,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	s := &server{
 		Options: opts, conn: jsonrpc2.NewConn(newStream(in, out), jsonrpc2.WithCodec(codec{})),
 		exit: make(chan error, 1), wake: make(chan struct{}, 1), checks: map[string]*workspace.Check{},
-		snapshot: workspace.Snapshot{Cache: &dsl.Cache{}, Store: workspace.Store(opts.CacheDir)},
+		snapshot: workspace.Snapshot{Cache: &dsl.Cache{}, Store: workspace.Store(opts.CacheDir), Flags: analysis.Options{Options: opts.Load, Allow: opts.Allow}},
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

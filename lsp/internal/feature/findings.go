@@ -1,6 +1,10 @@
 package feature
 
 import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -66,4 +70,28 @@ func (f Findings) Diagnostic(d model.Diagnostic) protocol.Diagnostic {
 		}
 	}
 	return shown
+}
+
+// Elsewhere returns a pointer, to show in an open document, to the errors that
+// its check found in another file. Without one it would look sound, and an
+// editor may show nothing of a file that is not open.
+func (v View) Elsewhere(root, other string, found model.Diagnostics) (shown protocol.Diagnostic, hasErrors bool) {
+	first := slices.IndexFunc(found, func(d model.Diagnostic) bool { return d.Severity == model.Error })
+	if first < 0 {
+		return shown, false
+	}
+	d, file := found[first], v.File(v.Documents[root])
+	shown = v.Findings(v.Checks[root], root).Diagnostic(model.Diagnostic{
+		Severity: model.Error, Rule: d.Rule, Help: d.Help, Related: []model.Related{{Range: d.Range, Message: d.Message}},
+		Message: fmt.Sprintf("%s:%d: %s", path.Base(other), d.Range.Start.Line, d.Message),
+	})
+	for _, top := range file.Outline().Root.Children {
+		if source := top.Child("source"); source != nil && top.Kind() == outline.Import {
+			if written, _ := strconv.Unquote(strings.TrimSpace(top.File.Source(source.Value))); file.Path(written) == other {
+				shown.Range = file.Document.Range(top.Header())
+				break
+			}
+		}
+	}
+	return shown, true
 }

@@ -2,11 +2,9 @@ package workspace
 
 import (
 	"bytes"
-	"context"
 	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,25 +17,17 @@ import (
 	"github.com/dpflow/dpflow/internal/analysis"
 )
 
-// Settings are the user's, and mean what the command's flags do.
-type Settings struct {
-	Env     string            `json:"env"`
-	Project string            `json:"project"`
-	Region  string            `json:"region"`
-	Vars    map[string]string `json:"vars"`
-	// Policies are relative to the first folder.
-	Policies []string `json:"policies"`
-}
-
 // Snapshot is the workspace at one moment, and an fs.FS in which the open
 // documents hide the disk's files. Its maps and slices are never changed.
 type Snapshot struct {
 	// Documents holds those that are open, by name.
 	Documents map[string]*Document
 	Folders   []string
-	Settings  Settings
-	Cache     *dsl.Cache
-	Store     Store
+	// Settings win over Flags, which are the command line's.
+	Settings Settings
+	Flags    analysis.Options
+	Cache    *dsl.Cache
+	Store    Store
 }
 
 // With returns the snapshot with a document open under a name, or closed if it is nil.
@@ -49,20 +39,6 @@ func (s Snapshot) With(name string, d *Document) Snapshot {
 	}
 	s.Documents = documents
 	return s
-}
-
-// Options returns how to load a file, which is as check does.
-func (s Snapshot) Options(ctx context.Context) analysis.Options {
-	policies := slices.Clone(s.Settings.Policies)
-	for i, name := range policies {
-		if policies[i] = filepath.ToSlash(name); !filepath.IsAbs(name) && len(s.Folders) > 0 {
-			policies[i] = path.Join(s.Folders[0], policies[i])
-		}
-	}
-	return analysis.Options{Options: dsl.Options{
-		Context: ctx, Env: s.Settings.Env, Project: s.Settings.Project, Region: s.Settings.Region, Vars: s.Settings.Vars,
-		Environ: os.Environ(), PolicyFiles: policies, Unconfined: true, Library: true, Cache: s.Cache,
-	}}
 }
 
 // Name returns the loader's name for the file at a URI.
