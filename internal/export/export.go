@@ -98,3 +98,14 @@ func Used(pipeline *plan.Pipeline) map[string]bool {
 	}
 	return used
 }
+
+// Required names the params that a run must be given: those in use that have no default.
+func Required(pipeline *plan.Pipeline) (names []string) {
+	used := Used(pipeline)
+	for _, param := range pipeline.Params {
+		if param.Default == nil && used[paramtext.Prefix+param.Name] {
+			names = append(names, param.Name)
+		}
+	}
+	return names
+}

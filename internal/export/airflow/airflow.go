@@ -46,7 +46,7 @@ func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 		if err := m.write(); err != nil {
 			return nil, fmt.Errorf("pipeline %q: %w", pipeline.Name, err)
 		}
-		findings = append(findings, m.findings...)
+		findings = append(findings, Check(pipeline, opts)...)
 		result.Files[name] = m.out.Bytes()
 	}
 	if len(findings) > 0 {
@@ -74,7 +74,6 @@ type module struct {
 	result   *export.Result
 	// provided holds the ids of the policies that some module creates.
 	provided map[string]bool
-	findings model.Diagnostics
 }
 
 func (m *module) write() error {

@@ -1,7 +1,6 @@
 package airflow
 
 import (
-	"fmt"
 	"regexp/syntax"
 	"slices"
 
@@ -16,16 +15,10 @@ func (m *module) params() {
 		m.line("PARAMS = {}")
 		return
 	}
-	used := export.Used(m.pipeline)
+	required := export.Required(m.pipeline)
 	m.nest("PARAMS = {", "}", func() {
 		for _, param := range m.pipeline.Params {
-			required := param.Default == nil && used[paramtext.Prefix+param.Name]
-			if required && m.schedule != nil {
-				m.findings = append(m.findings, export.Refusal(
-					fmt.Sprintf("pipeline %q has a schedule, but its param %q has no default", m.pipeline.Name, param.Name),
-					"A scheduled run is given no values. Add a default, or pass --no-schedule and trigger the DAG with one."))
-			}
-			m.nest(quote(param.Name)+": {", "},", func() { m.param(param, required) })
+			m.nest(quote(param.Name)+": {", "},", func() { m.param(param, slices.Contains(required, param.Name)) })
 		}
 	})
 }

@@ -244,6 +244,7 @@ class Tasks:
     def new_cluster(self, group_id, name, labels, config, timeout=None, after=()):
         with TaskGroup(group_id) as group:
             # Every try has the same name, so a retry finds what the last one left, as does the delete.
+            # A name for each try would have to come by XCom, which Airflow clears as the next try starts.
             def cluster_name(run):
                 return f"{slug(name(run), 35)}-{run.digest(13, group.group_id)}"
 

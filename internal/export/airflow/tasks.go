@@ -1,7 +1,6 @@
 package airflow
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -54,7 +53,6 @@ func (m *module) tasks() error {
 		case stage.Batch != nil:
 			r.batch(ids[stage.ID], after, stage)
 		default:
-			m.checkEncryption(stage)
 			r.template(ids[stage.ID], after, stage.Template)
 		}
 	}
@@ -100,17 +98,6 @@ func (m *module) uploads(uploads []model.Upload) map[string]string {
 		copies[upload.URI] = quote(m.result.AddUpload(upload))
 	}
 	return copies
-}
-
-// checkEncryption refuses a template's key unless the cluster has it too: a job
-// that is submitted on its own has no field for one.
-func (m *module) checkEncryption(stage *plan.Stage) {
-	if key := stage.Template.GetEncryptionConfig().GetKmsKey(); key != "" && key != stage.ClusterConfig().GetEncryptionConfig().GetKmsKey() {
-		m.findings = append(m.findings, export.Refusal(
-			fmt.Sprintf("the kms_key of pipeline %q would not encrypt its jobs on %q", m.pipeline.Name, stage.Compute),
-			"Airflow submits each job on its own, and only the cluster's key encrypts such a job's arguments. "+
-				"Give the cluster the same kms_key, or start the pipeline with dpflow run."))
-	}
 }
 
 // call writes a call of support.py that adds a task or a group.

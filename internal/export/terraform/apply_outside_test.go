@@ -53,7 +53,8 @@ func TestApplyMakesWhatDeployMakes(t *testing.T) {
 			w := newWorkspace(t)
 			result, _ := exported(t, p, export.Options{NoTemplates: true})
 			must(t, result.Write(w.Dir))
-			w.tofu("validate")
+			w.tofu("apply", "-auto-approve")
+			w.start(p)
 			apply(t, withoutWhatIsRefused(t, p), export.Options{NoSchedule: true})
 		})
 	}
@@ -142,6 +143,22 @@ func apply(t *testing.T, p *plan.Plan, opts export.Options) *workspace {
 		}
 	}
 	return w
+}
+
+// start takes the way that a refusal gives: it runs each pipeline on what
+// Terraform made. Only the start is judged.
+func (w *workspace) start(p *plan.Plan) {
+	c, err := client.New(w.t.Context(), client.Options{Project: p.Env.Project, Region: p.Env.Region, Endpoint: w.service.URL(), Owner: client.Owner{Name: "test"}})
+	must(w.t, err)
+	defer c.Close()
+	for _, pipeline := range p.Pipelines {
+		params := map[string]string{}
+		for _, name := range export.Required(pipeline) {
+			params[name] = map[string]string{"period": "2026-01"}[name]
+		}
+		_, err := c.Start(w.t.Context(), p, client.RunOptions{Pipeline: pipeline.Name, Params: params})
+		must(w.t, err)
+	}
 }
 
 // fire makes the call of a pipeline's Cloud Scheduler job, at the emulator, and

@@ -44,9 +44,9 @@ func (b *body) fields(prefix, step string, message protoreflect.Message) {
 			}
 			switch name, value := b.resource.name(path), message.Get(field); {
 			case name == "":
-				b.refuse(path, step, "sets %s, which the provider's "+b.resource.kind+" does not have", b.resource.way+" "+alternative(string(field.Name())))
+				b.refuse(path, step, "sets %s, which the provider's "+b.resource.kind+" does not have", alternative(path))
 			case step != "" && holdsEmptyText(field, value):
-				b.refuse(path, step, "has an empty item in %s, which the provider would drop", b.resource.way+" Or write an option and its value as one item, such as \"--suffix=\".")
+				b.refuse(path, step, "has an empty item in %s, which the provider would drop", "Write an option and its value as one item, such as \"--suffix=\".")
 			case !blocks:
 				b.Set(name, expression(name, field, value))
 			case field.IsList():
@@ -60,8 +60,9 @@ func (b *body) fields(prefix, step string, message protoreflect.Message) {
 	}
 }
 
-// refuse reports the field at path. fault has a %s for its name.
-func (b *body) refuse(path, step, fault, help string) {
+// refuse reports the field at path. fault has a %s for its name, and instead
+// says what could be written in its place.
+func (b *body) refuse(path, step, fault, instead string) {
 	if b.refused[path] {
 		return
 	}
@@ -70,7 +71,7 @@ func (b *body) refuse(path, step, fault, help string) {
 	if step != "" {
 		at = append(at[:1].Key(step), at[1:]...)
 	}
-	b.findings = append(b.findings, export.Refusal(fmt.Sprintf("%s %q "+fault, b.resource.noun, b.id, at), strings.TrimSpace(help)))
+	b.findings = append(b.findings, export.Refusal(fmt.Sprintf("%s %q "+fault, b.resource.noun, b.id, at), strings.TrimSpace(instead+" "+b.resource.way)))
 }
 
 func holdsEmptyText(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {

@@ -25,8 +25,7 @@ func (e *exporter) schedule(pipeline *plan.Pipeline, address string) error {
 	if reasons := beyondOneCall(pipeline); len(reasons) > 0 {
 		e.findings = append(e.findings, export.Refusal(
 			fmt.Sprintf("pipeline %q cannot be scheduled by Cloud Scheduler: %s", pipeline.Name, strings.Join(reasons, ", and ")),
-			"A Cloud Scheduler job makes one call, the same each time. Schedule the pipeline with dpflow export airflow, "+
-				"or by starting dpflow run from cron or CI, and pass --no-schedule here."))
+			"A Cloud Scheduler job makes one call, the same each time. "+e.withoutScheduler(pipeline)))
 		return nil
 	}
 	uri, request, err := e.call(pipeline)

@@ -17,7 +17,7 @@ type resource struct {
 	always map[string]bool
 	// shortUnder starts the paths of the fields that lose their _uri.
 	shortUnder string
-	// way says what to do about a field that it lacks.
+	// way says what to do about a field that it lacks. A template's depends on its pipeline.
 	way string
 }
 
@@ -33,8 +33,6 @@ func templateResource() *resource {
 			idle_stop_ttl auto_stop_time min_num_instances instance_flexibility_policy
 			local_ssd_interface boot_disk_provisioned_iops boot_disk_provisioned_throughput`),
 		always: set("managed_cluster.config"),
-		way: "Pass --no-templates to export the rest, and start the pipeline with dpflow run or from dpflow export airflow, " +
-			"which need no stored template.",
 	}
 }
 
@@ -60,7 +58,7 @@ func clusterResource() *resource {
 			node_group.name node_group.labels node_group_config.image_uri node_group_config.preemptibility
 			node_group_config.min_num_instances node_group_config.instance_flexibility_policy`),
 		always: set("accelerator_count enable_http_port_access"),
-		way:    "Leave it out, or declare the cluster in a file of its own and make it with dpflow deploy.",
+		way:    "To keep the setting, declare the cluster in a file of its own, make it with dpflow deploy, and import it here.",
 	}
 }
 
@@ -70,7 +68,7 @@ func policyResource() *resource {
 		renamed: map[string]string{"id": "policy_id"},
 		lacks:   set("labels cluster_type"),
 		always:  set("scale_up_factor scale_down_factor graceful_decommission_timeout max_instances weight"),
-		way:     "Leave it out, or make the policy with dpflow deploy from a file of its own, and name it here by its id.",
+		way:     "To keep the setting, make the policy with dpflow deploy from a file of its own, and name it here by its id.",
 	}
 }
 
@@ -80,22 +78,6 @@ const lackedByAll = `master_flexible_config worker_flexible_config secondary_wor
 
 // wholeSeconds is the one duration that the provider takes as a number.
 const wholeSeconds = "timeout_sec"
-
-// alternative returns what can be written in place of a field that some
-// resource lacks, or "".
-func alternative(field string) string {
-	switch field {
-	case "metastore_config":
-		return `In place of metastore, the cluster properties "hive:hive.metastore.uris" and "hive:hive.metastore.warehouse.dir" can name the service's endpoint and folder.`
-	case "instance_flexibility_policy":
-		return "Secondary workers with no machine of their own need no such policy."
-	case "kms_key":
-		return "It does have gce_pd_kms_key_name, for the disks alone, which an api block can set."
-	case "auto_delete_ttl":
-		return "It does have max_idle."
-	}
-	return ""
-}
 
 // name returns the provider's name for the field at a dotted path, or "" if it
 // has no such field.

@@ -14,13 +14,11 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-// remedy is the way to run a pipeline that Terraform does not hold whole.
-const remedy = "start it with dpflow run, or from dpflow export airflow"
-
 // exporter writes the one .tf file of a plan.
 type exporter struct {
 	hcltext.Writer
 	plan     *plan.Plan
+	opts     export.Options
 	result   *export.Result
 	findings model.Diagnostics
 	names    export.Names
@@ -36,7 +34,7 @@ type exporter struct {
 // uploads. What the provider cannot do is refused, with a model.Diagnostics.
 func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 	e := &exporter{
-		plan: p, result: export.NewResult("terraform", opts.Source), findings: export.CheckPlace(p.Env),
+		plan: p, opts: opts, result: export.NewResult("terraform", opts.Source), findings: export.CheckPlace(p.Env),
 		names: export.Names{}, policies: map[string]string{}, clusters: map[string]string{},
 	}
 	e.Lines(e.result.Header)
@@ -51,15 +49,19 @@ func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 	}
 	for _, pipeline := range p.Pipelines {
 		if opts.NoTemplates {
-			e.result.Note("pipeline %s is left out: %s", pipeline.Name, remedy)
+			e.result.Note("pipeline %s is left out: start it %s", pipeline.Name, e.starters(pipeline))
 			continue
 		}
-		if err := e.pipeline(templates, pipeline, !opts.NoSchedule); err != nil {
+		if err := e.pipeline(*templates, pipeline); err != nil {
 			return nil, err
 		}
 	}
 	if len(e.findings) > 0 {
 		return nil, e.findings
+	}
+	if len(e.names) == 0 {
+		// The file is still written, to replace an earlier one that had resources.
+		e.result.Note("%s leaves Terraform nothing to manage", opts.Source)
 	}
 	name := export.Identifier(strings.TrimSuffix(opts.Source, path.Ext(opts.Source)))
 	e.result.Files[name+".dpflow.tf"] = e.Bytes()
@@ -138,7 +140,8 @@ func (e *exporter) writeUploads() {
 	})
 }
 
-func (e *exporter) pipeline(templates *resource, pipeline *plan.Pipeline, scheduled bool) error {
+func (e *exporter) pipeline(templates resource, pipeline *plan.Pipeline) error {
+	templates.way = e.withoutTemplate(pipeline)
 	var address, uploads string
 	if len(pipeline.Uploads) > 0 {
 		uploads = e.uploads
@@ -150,20 +153,20 @@ func (e *exporter) pipeline(templates *resource, pipeline *plan.Pipeline, schedu
 			batches++
 			continue
 		}
-		address = e.object(templates, stage.ID, "location", explicitTemplate(stage.Template), func() {
+		address = e.object(&templates, stage.ID, "location", explicitTemplate(stage.Template), func() {
 			config := stage.Template.GetPlacement().GetManagedCluster().GetConfig()
 			e.dependsOn(uploads, e.policyOf(config), e.clusters[stage.Persistent.GetClusterName()])
 		})
 	}
 	switch {
-	case scheduled && pipeline.Schedule != nil:
+	case !e.opts.NoSchedule && pipeline.Schedule != nil:
 		return e.schedule(pipeline, address)
 	case batches > 0:
-		e.result.Note("pipeline %s has Serverless jobs, which the service does not store: %s", pipeline.Name, remedy)
+		e.result.Note("pipeline %s has Serverless jobs, which the service does not store: start it %s", pipeline.Name, e.starters(pipeline))
 	case len(pipeline.Stages) > 1:
-		e.result.Note("pipeline %s has %d templates, whose order the service does not store: %s", pipeline.Name, len(pipeline.Stages), remedy)
+		e.result.Note("pipeline %s has %d templates, whose order the service does not store: start it %s", pipeline.Name, len(pipeline.Stages), e.starters(pipeline))
 	case retries(pipeline):
-		e.result.Note("pipeline %s has a retry, which a stored template cannot hold: %s", pipeline.Name, remedy)
+		e.result.Note("pipeline %s has a retry, which a stored template cannot hold: start it %s", pipeline.Name, e.starters(pipeline))
 	}
 	return nil
 }

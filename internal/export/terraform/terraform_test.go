@@ -63,8 +63,8 @@ func TestTextStaysText(t *testing.T) {
 	})
 }
 
-func TestRefusals(t *testing.T) {
-	const source = `
+// source has a %s for more of the cluster, more of the pipeline, and arguments.
+const source = `
 cluster "etl" {
   extends = std.cluster.standard
   %s
@@ -78,7 +78,11 @@ pipeline "daily" {
     args     = [%s]
   }
 }`
-	const scheduled, cannot = "schedule { cron = \"0 * * * *\" }\n", `pipeline "daily" cannot be scheduled by Cloud Scheduler: `
+
+const scheduled = "schedule { cron = \"0 * * * *\" }\n"
+
+func TestRefusals(t *testing.T) {
+	const cannot = `pipeline "daily" cannot be scheduled by Cloud Scheduler: `
 	noSchedule, noTemplates := &export.Options{NoSchedule: true}, &export.Options{NoTemplates: true}
 	for _, c := range []struct {
 		cluster, pipeline, args, want string
