@@ -78,17 +78,14 @@ func (c *completer) typed(over outline.Span) string {
 	return c.Outline().Source(outline.Span{Start: over.Start, End: c.Offset})
 }
 
-// narrow returns the names that match what is typed of a span. If they are too
-// many, it keeps those that hold it as it is before the others.
+// narrow returns the names that match what is typed of a span. Those that hold
+// it as it is come first, and are the ones kept if there are too many.
 func (c *completer) narrow(names []string, over outline.Span) []string {
 	typed := c.typed(over)
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !matches(name, typed) })
-	if len(names) <= mostItems {
-		return names
-	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance(a, typed), distance(b, typed)) })
-	c.cut = true
-	return names[:mostItems]
+	c.cut = c.cut || len(names) > mostItems
+	return names[:min(len(names), mostItems)]
 }
 
 // add offers an item in place of the word at the cursor, if it matches that.

@@ -100,7 +100,7 @@ func FuzzEdits(f *testing.F) {
 		start := int(at) % (len(text) + 1)
 		text = strings.ToValidUTF8(text[:start]+inserted+text[min(len(text), start+int(length)):], "é") // JSON holds nothing else
 		document := d.open(d.name, []byte(text))
-		d.check(t)
+		_ = d.check(t) // any findings will do
 		file := d.File(document)
 		checkNesting(t, file.Outline().Root)
 		askOfFile(file)
