@@ -154,7 +154,7 @@ func (w *workspace) start(p *plan.Plan) {
 	for _, pipeline := range p.Pipelines {
 		params := map[string]string{}
 		for _, name := range export.Required(pipeline) {
-			params[name] = map[string]string{"period": "2026-01"}[name]
+			params[name] = map[string]string{"period": "2026-01", "shop": "north"}[name]
 		}
 		_, err := c.Start(w.t.Context(), p, client.RunOptions{Pipeline: pipeline.Name, Params: params})
 		must(w.t, err)
