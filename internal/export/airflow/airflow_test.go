@@ -37,6 +37,16 @@ func TestGolden(t *testing.T) {
 	}
 }
 
+// The tests with real Airflow run less often, and need this file to compile.
+func TestValuesAreFunctionsOfTheRun(t *testing.T) {
+	module := string(exported(t, fixture.Load(t, "testdata/values.dpf", "")).Files["values_dag.py"])
+	for _, want := range []string{`run.param("market")`, `"DD/MM/YY YYYY"`} {
+		if !strings.Contains(module, want) {
+			t.Errorf("the module lacks %s", want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const key = `kms_key = "projects/p/locations/us-central1/keyRings/r/cryptoKeys/k"`
 	pipeline := func(name, cluster, more, args string) string {
