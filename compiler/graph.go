@@ -14,7 +14,7 @@ import (
 
 // mostEdges bounds the prerequisites of a unit. One for_each that follows
 // another has the product of their sizes.
-const mostEdges = 10_000_000
+const mostEdges = 5_000_000
 
 // jobGraph resolves job names to steps.
 type jobGraph struct {
@@ -72,7 +72,7 @@ func (c *compilation) spend(edges int, at spot) bool {
 	if c.edges <= mostEdges {
 		if c.edges += edges; c.edges > mostEdges {
 			c.report(at, finding{
-				rule: "limit", message: "the jobs have more than 10,000,000 prerequisites in all, which is the limit",
+				rule: "limit", message: "the jobs have more than 5,000,000 prerequisites in all, which is the limit",
 				help: "Put one job between two large for_each groups, so that each instance need not follow every other.",
 			})
 		}

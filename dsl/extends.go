@@ -25,7 +25,7 @@ import (
 
 // mostMerged bounds the items that extends copies, beyond mergedPerJob.
 const (
-	mostMerged   = 10_000_000
+	mostMerged   = 3_000_000
 	mergedPerJob = 200
 )
 
@@ -56,7 +56,7 @@ func (t *tree) inherit() {
 	t.settings = t.overlay(inherited, t.settings)
 	if t.module.merged > mostMerged+mergedPerJob*t.module.jobs && !t.module.overMerged {
 		t.module.overMerged = true
-		t.report(expression.Range(), faultf("limit", "", "extends copies more than 10,000,000 values in all, which is the limit"))
+		t.report(expression.Range(), faultf("limit", "", "extends copies more than 3,000,000 values in all, which is the limit"))
 	}
 }
 

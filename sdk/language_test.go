@@ -140,7 +140,7 @@ func TestInputsOfARun(t *testing.T) {
 
 func TestPrerequisitesAreLimited(t *testing.T) {
 	var jobs []model.Job
-	for i := range 3300 {
+	for i := range 2300 {
 		first, second := pyspark("first"), pyspark("second", "first")
 		first.Key, second.Key = fmt.Sprint(i), fmt.Sprint(i)
 		jobs = append(jobs, first, second)

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
+	"sync"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -25,15 +26,15 @@ func paceCollector(command string) {
 		return
 	}
 	debug.SetGCPercent(1200)
-	afterCollection()
+	afterCollection(sync.OnceValue(func() int64 { return min(roomyHeap, addressSpaceLeft()/3*2) }))
 }
 
-func afterCollection() {
+func afterCollection(room func() int64) {
 	runtime.AddCleanup(new([32]byte), func(live []metrics.Sample) {
 		metrics.Read(live)
 		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(max(roomyHeap, int64(live[0].Value.Uint64()/3*4)+64<<20))
-		afterCollection()
+		debug.SetMemoryLimit(max(room(), int64(live[0].Value.Uint64()/3*4)+64<<20))
+		afterCollection(room)
 	}, []metrics.Sample{{Name: "/gc/heap/live:bytes"}})
 }
 
