@@ -11,8 +11,6 @@ import (
 	"github.com/dpflow/dpflow/sdk/client"
 )
 
-func init() { register(newAdvise) }
-
 func newAdvise(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "advise EVENTLOG",

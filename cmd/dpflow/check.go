@@ -11,8 +11,6 @@ import (
 	"github.com/dpflow/dpflow/internal/analysis"
 )
 
-func init() { register(newCheck) }
-
 func newCheck(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",

@@ -9,8 +9,6 @@ import (
 	"github.com/dpflow/dpflow/internal/output"
 )
 
-func init() { register(newCompile) }
-
 func newCompile(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compile [PATH...]",

@@ -8,8 +8,6 @@ import (
 	"github.com/dpflow/dpflow/internal/costreport"
 )
 
-func init() { register(newCost) }
-
 func newCost(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cost [FILE]",

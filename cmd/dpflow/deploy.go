@@ -14,8 +14,6 @@ import (
 	"github.com/dpflow/dpflow/sdk/client"
 )
 
-func init() { register(newPlan, newDeploy, newDestroy) }
-
 // exitDiffers is the status of plan --exit-code when there is a difference.
 const exitDiffers = exitStatus(3)
 

@@ -12,9 +12,7 @@ import (
 	"github.com/dpflow/dpflow/sdk/emulator"
 )
 
-func init() { register(newEmulator) }
-
-func newEmulator(*shared) *cobra.Command {
+func newEmulator() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "emulator",
 		Short: "Serve a local Dataproc API, for dpflow, gcloud and Terraform",

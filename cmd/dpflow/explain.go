@@ -8,9 +8,7 @@ import (
 	"github.com/dpflow/dpflow/compiler/rules"
 )
 
-func init() { register(newExplain) }
-
-func newExplain(*shared) *cobra.Command {
+func newExplain() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain [RULE]",
 		Short: "Say why a rule exists, with a wrong and a right example",

@@ -12,8 +12,6 @@ import (
 	"github.com/dpflow/dpflow/internal/export/terraform"
 )
 
-func init() { register(newExport) }
-
 func newExport(s *shared) *cobra.Command {
 	targets := map[string]func(*plan.Plan, export.Options) (*export.Result, error){
 		"airflow": airflow.Export, "terraform": terraform.Export,

@@ -15,9 +15,7 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-func init() { register(newFmt) }
-
-func newFmt(*shared) *cobra.Command {
+func newFmt() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fmt [PATH...]",
 		Short: "Format .dpf files in place",

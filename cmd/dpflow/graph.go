@@ -6,8 +6,6 @@ import (
 	"github.com/dpflow/dpflow/internal/graph"
 )
 
-func init() { register(newGraph) }
-
 func newGraph(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph [FILE]",

@@ -18,6 +18,16 @@ const commandsIntro = "# Commands\n\n<!-- Generated from the commands' own help.
 func TestCommandsPageIsCurrent(t *testing.T) {
 	root := newRoot()
 	page := commandsIntro + "```text\n" + root.PersistentFlags().FlagUsages() + "```\n"
+	page += "\n| Group | Commands |\n|-|-|\n"
+	for _, group := range root.Groups() {
+		var links []string
+		for _, command := range root.Commands() {
+			if command.GroupID == group.ID {
+				links = append(links, fmt.Sprintf("[%s](#%[1]s)", command.Name()))
+			}
+		}
+		page += fmt.Sprintf("| %s | %s |\n", strings.TrimSuffix(group.Title, ":"), strings.Join(links, ", "))
+	}
 	for _, command := range root.Commands() {
 		if command.Short == "" || !strings.Contains(command.Example, "dpflow "+command.Name()) {
 			t.Errorf("%s lacks a summary, or an example that runs it", command.Name())

@@ -11,8 +11,6 @@ import (
 	"github.com/dpflow/dpflow/sdk"
 )
 
-func init() { register(newImport) }
-
 func newImport(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import PATH... | --template ID",

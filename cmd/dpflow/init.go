@@ -10,9 +10,7 @@ import (
 	"github.com/dpflow/dpflow/internal/starter"
 )
 
-func init() { register(newInit) }
-
-func newInit(*shared) *cobra.Command {
+func newInit() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a starter project that runs on this machine",

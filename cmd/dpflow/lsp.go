@@ -9,8 +9,6 @@ import (
 	"github.com/dpflow/dpflow/lsp"
 )
 
-func init() { register(newLSP) }
-
 func newLSP(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lsp",

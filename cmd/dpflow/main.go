@@ -18,11 +18,22 @@ func main() {
 	os.Exit(execute(os.Args[1:]))
 }
 
-// commands holds what each file of this package registers.
-var commands []func(*shared) *cobra.Command
-
-func register(command ...func(*shared) *cobra.Command) {
-	commands = append(commands, command...)
+// addCommands lists every command, under its heading in --help.
+func addCommands(root *cobra.Command, s *shared) {
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+		}
+		root.AddCommand(commands...)
+	}
+	group("write", "Write, check and test:",
+		newCheck(s), newCompile(s), newCost(s), newExplain(), newFmt(), newGraph(s), newImport(s), newInit(), newTest(s))
+	group("run", "Deploy and run:",
+		newCancel(s), newDeploy(s), newDestroy(s), newExport(s), newLogs(s), newParams(s), newPlan(s), newRun(s), newRuns(s))
+	group("other", "Other tools:", newAdvise(s), newEmulator(), newLSP(s), newVersion())
+	root.SetHelpCommandGroupID("other")
+	root.SetCompletionCommandGroupID("other")
 }
 
 // exitStatus ends the command with that status. Its cause has been printed.
@@ -52,9 +63,7 @@ It finds mistakes and works out the cost before anything is sent.`,
 	}
 	flags := &shared{analyse: analysis.Compile}
 	flags.declare(root)
-	for _, command := range commands {
-		root.AddCommand(command(flags))
-	}
+	addCommands(root, flags)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(dpflow completion bash)"

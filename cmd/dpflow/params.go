@@ -13,8 +13,6 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 )
 
-func init() { register(newParams) }
-
 func newParams(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "params [FILE]",

@@ -15,8 +15,6 @@ import (
 	"github.com/dpflow/dpflow/sdk/client"
 )
 
-func init() { register(newRun) }
-
 // work is a run or a backfill.
 type work interface {
 	ID() string

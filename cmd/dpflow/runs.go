@@ -14,8 +14,6 @@ import (
 	"github.com/dpflow/dpflow/sdk/client"
 )
 
-func init() { register(newRuns, newLogs, newCancel) }
-
 func newRuns(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs [FILE]",

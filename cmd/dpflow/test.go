@@ -10,8 +10,6 @@ import (
 	"github.com/dpflow/dpflow/internal/analysis"
 )
 
-func init() { register(newTest) }
-
 func newTest(s *shared) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",

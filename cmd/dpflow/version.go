@@ -20,9 +20,7 @@ func version() string {
 	return release
 }
 
-func init() { register(newVersion) }
-
-func newVersion(*shared) *cobra.Command {
+func newVersion() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version, and the date of the facts and prices",
