@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dpflow/dpflow/internal/analysis"
+	"github.com/dpflow/dpflow/internal/phrase"
 )
 
 func newCheck(s *shared) *cobra.Command {
@@ -36,7 +37,7 @@ it. A file is checked in its default env or, if it has none, in each.`,
 		if *fix {
 			fixed, err := analysis.Fix(names, opts)
 			for _, name := range slices.Sorted(maps.Keys(fixed)) {
-				fmt.Fprintf(cmd.ErrOrStderr(), "fixed %s in %s\n", counted(fixed[name], "finding"), name)
+				fmt.Fprintf(cmd.ErrOrStderr(), "fixed %s in %s\n", phrase.Count(fixed[name], "finding"), name)
 			}
 			if err != nil {
 				return err
@@ -51,7 +52,7 @@ it. A file is checked in its default env or, if it has none, in each.`,
 			return errFailed
 		}
 		if len(findings) == 0 && *format == "text" {
-			fmt.Fprintf(cmd.ErrOrStderr(), "no findings in %s%s\n", counted(len(names), "file"), skippedEnvs(results, opts.Env))
+			fmt.Fprintf(cmd.ErrOrStderr(), "no findings in %s%s\n", phrase.Count(len(names), "file"), skippedEnvs(results, opts.Env))
 		}
 		return nil
 	}

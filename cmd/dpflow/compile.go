@@ -7,6 +7,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/output"
+	"github.com/dpflow/dpflow/internal/phrase"
 )
 
 func newCompile(s *shared) *cobra.Command {
@@ -38,16 +39,9 @@ error nothing is written.`,
 			err = output.WriteDir(*dir, files)
 		}
 		if err == nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s to %s\n", counted(len(files), "file"), *dir)
+			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s to %s\n", phrase.Count(len(files), "file"), *dir)
 		}
 		return err
 	}
 	return cmd
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/airflow"
 	"github.com/dpflow/dpflow/internal/export/terraform"
+	"github.com/dpflow/dpflow/internal/phrase"
 )
 
 func newExport(s *shared) *cobra.Command {
@@ -71,7 +72,7 @@ ever removed, and only an earlier export of the same file is replaced.`,
 		for _, note := range result.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s to %s\n", counted(len(result.Files), "file"), *dir)
+		fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s to %s\n", phrase.Count(len(result.Files), "file"), *dir)
 		return nil
 	}
 	return cmd

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
@@ -45,7 +46,7 @@ func checkDiskOnMachine(d disk, m shape.Machine, machine field) {
 	f := catalog.FamilyOf(m.Name)
 	if kind := d.api.GetBootDiskType(); slices.Contains(f.RefusedDisks, kind) {
 		d.at("boot_disk_type").report("%s machines cannot boot from %s", family(m), kind).
-			advise(refusedNodes+"Write %s.", alternatives(f.Disks())).see(machine, "the machine type is set here").offer(f.Disks()[0])
+			advise(refusedNodes+"Write %s.", phrase.Alternatives(f.Disks())).see(machine, "the machine type is set here").offer(f.Disks()[0])
 	}
 	if f.NoLocalSSD && d.api.GetNumLocalSsds() > 0 {
 		d.at("num_local_ssds").report("%s machines take no local SSD", family(m)).

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -64,7 +65,7 @@ func checkGPUCount(g *group, i int, gpu catalog.GPU) {
 		return
 	}
 	if len(gpu.Counts) > 0 && !slices.Contains(gpu.Counts, count) {
-		at.report("a node takes %s of %s, not %d", alternatives(gpu.Counts), gpu.Name, count).advise(refusedNodes + "Choose one of those numbers.")
+		at.report("a node takes %s of %s, not %d", phrase.Alternatives(gpu.Counts), gpu.Name, count).advise(refusedNodes + "Choose one of those numbers.")
 	}
 	for _, m := range g.machines {
 		if m.GPU == gpu.Name && m.GPUs >= 1 && m.GPUs != float64(count) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
@@ -25,7 +26,7 @@ func (f *file) endsIn(endings ...string) bool {
 
 func (f *file) requireEnding(what string, endings ...string) {
 	if !f.endsIn(endings...) {
-		f.field().report("%q cannot be %s", f.name(), what).advise("Dataproc takes only a name that ends in %s.", alternatives(endings))
+		f.field().report("%q cannot be %s", f.name(), what).advise("Dataproc takes only a name that ends in %s.", phrase.Alternatives(endings))
 	}
 }
 

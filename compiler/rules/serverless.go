@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
@@ -75,7 +76,7 @@ executors {
 	batch: func(b *batch) {
 		b.eachNode(func(n node) {
 			if allowed := n.allowedCores(); !slices.Contains(allowed, n.Cores) {
-				n.setting(n.keys.Cores).field().report("%s has %d cores, but Serverless takes %s", n.what, n.Cores, alternatives(allowed)).
+				n.setting(n.keys.Cores).field().report("%s has %d cores, but Serverless takes %s", n.what, n.Cores, phrase.Alternatives(allowed)).
 					advise(refusedBatch + "Choose one of those.").given(n.setting(shape.GPUType).field())
 			}
 		})
@@ -177,7 +178,7 @@ func checkNodeDisk(n node) {
 		size.field().report("%s has %d GB of disk, but with %s and %d cores it gets %d", n.what, gb, n.GPU, n.Cores, fixed).
 			advise(refusedBatch + "Leave the size out.").given(n.sizedBy()...)
 	case fixed == 0 && n.PremiumDisk && !slices.Contains(catalog.PremiumDiskSizes(n.Cores), gb):
-		size.field().report("%s has a premium disk of %d GB, but with %d cores those have %s", n.what, gb, n.Cores, alternatives(catalog.PremiumDiskSizes(n.Cores))).
+		size.field().report("%s has a premium disk of %d GB, but with %d cores those have %s", n.what, gb, n.Cores, phrase.Alternatives(catalog.PremiumDiskSizes(n.Cores))).
 			advise(refusedBatch + "Choose one of those sizes.").given(n.sizedBy()...)
 	case gb < catalog.MinServerlessDiskGB:
 		size.field().report("%s has %s of disk, and needs at least %dg", n.what, size.Value, catalog.MinServerlessDiskGB).advise(refusedBatch + "Write 250g or more.").offer("250g")

@@ -67,15 +67,3 @@ func substitute(text, opening, closing string, replace func(inner string) string
 		out.WriteString(replace(inner))
 	}
 }
-
-// alternatives writes "4, 8 or 16".
-func alternatives[T any](choices []T) string {
-	words := make([]string, len(choices))
-	for i, choice := range choices {
-		words[i] = fmt.Sprint(choice)
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return strings.Join(words, "")
-}

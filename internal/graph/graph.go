@@ -63,13 +63,6 @@ func columns(text string) (n int) {
 	return n
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // some joins the first few names, and counts the rest.
 func some(names []string) string {
 	const shown = 4

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -51,15 +52,8 @@ func (w textWriter) write(diags model.Diagnostics) {
 	}
 	if hidden := len(diags) - mostFindings; hidden > 0 {
 		fmt.Fprintf(w.out, "\n... and %d more (%s, %s). check --format json lists them all.\n",
-			hidden, count(errors-shownErrors, "error"), count(hidden-errors+shownErrors, "warning"))
+			hidden, phrase.Count(errors-shownErrors, "error"), phrase.Count(hidden-errors+shownErrors, "warning"))
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func (w textWriter) finding(d model.Diagnostic) {
@@ -81,7 +75,7 @@ func (w textWriter) finding(d model.Diagnostic) {
 	}
 	for i, related := range d.Related {
 		if i == mostRelated {
-			fmt.Fprintf(w.out, "  ... and %s\n", count(len(d.Related)-i, "more place"))
+			fmt.Fprintf(w.out, "  ... and %s\n", phrase.Count(len(d.Related)-i, "more place"))
 			break
 		}
 		fmt.Fprint(w.out, "  ")

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/phrase"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
@@ -27,7 +27,7 @@ func Batch(t model.Tune, python bool, batch *dataprocpb.Batch) (map[string]strin
 	}
 	allowed := allowedCores(b.Executor.GPU)
 	if t.ExecutorCores != 0 && !u.get(u.keys.Cores).Set && !slices.Contains(allowed, t.ExecutorCores) {
-		return nil, fmt.Errorf("executor_cores is %d, but this Serverless executor takes %s", t.ExecutorCores, alternatives(allowed))
+		return nil, fmt.Errorf("executor_cores is %d, but this Serverless executor takes %s", t.ExecutorCores, phrase.Alternatives(allowed))
 	}
 	cores := cmp.Or(u.written.Cores, t.ExecutorCores)
 	// A GPU or a memory shape decides the memory, and refuses these settings.
@@ -78,11 +78,4 @@ func allowedCores(gpuName string) []int {
 		cores[i] = size.Cores
 	}
 	return cores
-}
-
-// alternatives spells a list as "4, 8 or 16".
-func alternatives(numbers []int) string {
-	words := strings.Fields(strings.Trim(fmt.Sprint(numbers), "[]"))
-	last := len(words) - 1
-	return strings.TrimPrefix(strings.Join(words[:last], ", ")+" or "+words[last], " or ")
 }
