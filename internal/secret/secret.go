@@ -13,6 +13,7 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -60,11 +61,7 @@ func Fields(object proto.Message) func(fields []string) bool {
 }
 
 // Is reports whether a value is or holds a secret, when it goes by this name.
-func Is(name, value string) bool {
-	return In(&dataprocpb.WorkflowTemplate{Jobs: []*dataprocpb.OrderedJob{{JobType: &dataprocpb.OrderedJob_HiveJob{
-		HiveJob: &dataprocpb.HiveJob{ScriptVariables: map[string]string{name: value}},
-	}}}})[value]
-}
+func Is(name, value string) bool { return credential.Kind(name, value) != "" }
 
 // texts is a plan.Locator that names each field by its quoted text.
 type texts struct{ *apipath.Resolver }
