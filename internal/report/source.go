@@ -1,11 +1,11 @@
 package report
 
 import (
-	"bytes"
 	"slices"
 	"sort"
 	"unicode/utf8"
 
+	"github.com/dpflow/dpflow/internal/textfile"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -46,12 +46,7 @@ func (fs *files) open(name string) *file {
 		f.text = fs.read(name)
 	}
 	if len(f.text) > 0 {
-		f.lineStarts = []int{len(f.text) - len(bytes.TrimPrefix(f.text, []byte("\ufeff")))}
-	}
-	for i, c := range f.text {
-		if c == '\n' || c == '\r' && (i+1 == len(f.text) || f.text[i+1] != '\n') {
-			f.lineStarts = append(f.lineStarts, i+1)
-		}
+		f.lineStarts = textfile.LineStarts(f.text)
 	}
 	var secrets []span
 	for _, at := range fs.secrets[name] {
@@ -73,11 +68,8 @@ func (f *file) line(number int) (line span, found bool) {
 	if number < 1 || number > len(f.lineStarts) {
 		return span{}, false
 	}
-	start, end := f.lineStarts[number-1], len(f.text)
-	if number < len(f.lineStarts) {
-		end = f.lineStarts[number]
-	}
-	return span{start, start + len(bytes.TrimRight(f.text[start:end], "\r\n"))}, true
+	start, end := textfile.Line(f.text, f.lineStarts, number)
+	return span{start, end}, true
 }
 
 func (f *file) span(at model.Range) span {

@@ -5,26 +5,16 @@ import (
 	"fmt"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dpflow/dpflow/internal/textfile"
 )
 
 const saveAsUTF8 = "Save the file as UTF-8."
 
 func (p *parser) checkEncoding() {
-	head := string(p.text[:min(len(p.text), 4)])
-	switch {
-	case head == "\xff\xfe\x00\x00" || head == "\x00\x00\xfe\xff":
-		p.stop("encoding", p.span(0, 0), "the file is encoded as UTF-32", saveAsUTF8)
-	case len(head) == 4 && (head[:2] == "\xff\xfe" || head[:2] == "\xfe\xff" || head[0] == 0 && head[2] == 0 || head[1] == 0 && head[3] == 0):
-		p.stop("encoding", p.span(0, 0), "the file is encoded as UTF-16", saveAsUTF8)
-	case !utf8.Valid(p.text):
-		at := 0
-		for {
-			r, size := utf8.DecodeRune(p.text[at:])
-			if r == utf8.RuneError && size == 1 {
-				break
-			}
-			at += size
-		}
+	if name := textfile.WideEncoding(p.text); name != "" {
+		p.stop("encoding", p.span(0, 0), "the file is encoded as "+name, saveAsUTF8)
+	} else if at := textfile.FirstInvalid(p.text); at >= 0 {
 		p.stop("encoding", p.span(at, at+1), fmt.Sprintf("the byte 0x%02X is not UTF-8; the file may be encoded as Latin-1 or Windows-1252", p.text[at]), saveAsUTF8)
 	}
 }

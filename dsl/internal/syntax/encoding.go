@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/textfile"
 )
 
 const byteOrderMark = "\ufeff"
@@ -48,22 +49,14 @@ func encodingFault(text []byte) (finding, bool) {
 	fault := func(at, size int, message, help string) (finding, bool) {
 		return finding{rule: ruleEncoding, at: span{at, at + size}, message: message, help: help}, true
 	}
-	if name := wideEncoding(text); name != "" {
+	if name := textfile.WideEncoding(text); name != "" {
 		return fault(0, 0, "the file is encoded as "+name+", not UTF-8",
 			saveAsUTF8+" In Windows PowerShell, > writes UTF-16; use Out-File -Encoding utf8.")
 	}
 	if at := bytes.IndexByte(text, 0); at >= 0 {
 		return fault(at, 1, "the file holds a NUL byte, so it is not UTF-8 text", "Check that this is the right file. "+saveAsUTF8)
 	}
-	if !utf8.Valid(text) {
-		at := 0
-		for {
-			r, size := utf8.DecodeRune(text[at:])
-			if r == utf8.RuneError && size == 1 {
-				break
-			}
-			at += size
-		}
+	if at := textfile.FirstInvalid(text); at >= 0 {
 		return fault(at, 1, fmt.Sprintf("byte 0x%02X is not UTF-8; the file may be encoded as Latin-1 or Windows-1252", text[at]), saveAsUTF8)
 	}
 	if at := bytes.IndexByte(text, '\r'); at >= 0 {
@@ -80,19 +73,6 @@ func encodingFault(text []byte) (finding, bool) {
 		}
 	}
 	return finding{}, false
-}
-
-// wideEncoding names UTF-16 or UTF-32 by its mark, or by the zeros beside ASCII.
-func wideEncoding(text []byte) string {
-	switch start := string(text[:min(4, len(text))]); {
-	case len(start) < 2:
-	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
-		return "UTF-32"
-	case start[:2] == "\xff\xfe", start[:2] == "\xfe\xff",
-		len(start) == 4 && (start[0]|start[2] == 0) != (start[1]|start[3] == 0):
-		return "UTF-16"
-	}
-	return ""
 }
 
 func reserved(at span, r rune) finding {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/dpflow/dpflow/internal/textfile"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -43,7 +44,7 @@ func sameAsWhole(t failer, f *File) {
 		cmpopts.EquateEmpty(),
 		cmpopts.IgnoreUnexported(hclsyntax.Body{}, hclsyntax.AnonSymbolExpr{}, hcl.TraverseRoot{}, hcl.TraverseAttr{}, hcl.TraverseIndex{}),
 	}
-	if characters(f.Text) != len(f.Text) {
+	if textfile.Characters(f.Text) != len(f.Text) {
 		options = append(options, cmpopts.IgnoreFields(hcl.Pos{}, "Column")) // HCL counts graphemes
 	}
 	var compare func(got []*Block, want hclsyntax.Blocks, top bool)

@@ -3,10 +3,10 @@ package syntax
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/dpflow/dpflow/internal/textfile"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -29,7 +29,7 @@ func (f *File) position(offset int) model.Pos {
 	line, _ := slices.BinarySearch(index.lines, int32(offset+1))
 	return model.Pos{
 		Line:   line,
-		Column: 1 + index.charactersBefore(offset) - index.charactersBefore(int(index.lines[line-1])),
+		Column: index.columns.At(int(index.lines[line-1]), offset),
 		Byte:   f.storedOffset(offset),
 	}
 }
@@ -49,42 +49,20 @@ func (f *File) storedOffset(offset int) int {
 	return f.stored.mark + offset + returns
 }
 
-// lineIndex finds a line and column quickly, however long the line is.
+// lineIndex is of normalised text, in which only LF ends a line.
 type lineIndex struct {
-	text       []byte
-	lines      []int32 // where each line starts
-	characters []int32 // how many characters precede each stride
+	lines   []int32 // where each line starts
+	columns textfile.Columns
 }
 
-const stride = 128
-
 func newLineIndex(text []byte) *lineIndex {
-	index := &lineIndex{text: text, lines: make([]int32, 1, 1+bytes.Count(text, []byte{'\n'})), characters: []int32{0}}
+	index := &lineIndex{lines: make([]int32, 1, 1+bytes.Count(text, []byte{'\n'})), columns: textfile.NewColumns(text)}
 	for i, c := range text {
 		if c == '\n' {
 			index.lines = append(index.lines, int32(i+1))
 		}
 	}
-	total := 0
-	for chunk := range slices.Chunk(text, stride) {
-		total += characters(chunk)
-		index.characters = append(index.characters, int32(total))
-	}
 	return index
-}
-
-func (x *lineIndex) charactersBefore(offset int) int {
-	return int(x.characters[offset/stride]) + characters(x.text[offset-offset%stride:offset])
-}
-
-// characters counts the characters that start in text.
-func characters(text []byte) (count int) {
-	for _, c := range text {
-		if utf8.RuneStart(c) {
-			count++
-		}
-	}
-	return count
 }
 
 // cursor gives the positions of offsets that are asked for in rising order.
@@ -99,7 +77,7 @@ func (c *cursor) advance(offset int) hcl.Pos {
 		c.pos.Line, c.pos.Column = c.pos.Line+lines, 1
 		passed = passed[bytes.LastIndexByte(passed, '\n')+1:]
 	}
-	c.pos.Column, c.pos.Byte = c.pos.Column+characters(passed), offset
+	c.pos.Column, c.pos.Byte = c.pos.Column+textfile.Characters(passed), offset
 	return c.pos
 }
 
