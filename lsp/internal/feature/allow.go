@@ -6,6 +6,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/analysis"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/lsp/internal/workspace"
 	"github.com/dpflow/dpflow/model"
@@ -30,9 +31,9 @@ func (a allower) fixes(d model.Diagnostic) []model.Fix {
 		if place.Range.File != a.Document.Name || a.shapeOf(block).slot("allow").field == nil {
 			continue
 		}
-		if at, text := allowEdit(block, quote(d.Rule)); a.silences(d.Rule, at, text) {
+		if at, text := allowEdit(block, hcltext.Quote(d.Rule)); a.silences(d.Rule, at, text) {
 			edit := model.Edit{Range: model.Range{File: a.Document.Name, Start: model.Pos{Byte: at.Start}, End: model.Pos{Byte: at.End}}, Text: text}
-			return []model.Fix{{Title: "Allow " + d.Rule + " in " + block.Key.Text + " " + quote(block.Name().Text), Edits: []model.Edit{edit}}}
+			return []model.Fix{{Title: "Allow " + d.Rule + " in " + block.Key.Text + " " + hcltext.Quote(block.Name().Text), Edits: []model.Edit{edit}}}
 		}
 	}
 	return nil

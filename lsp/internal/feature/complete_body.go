@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/dpflow/dpflow/internal/apispec"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/internal/schema"
 )
@@ -56,7 +57,7 @@ func (c *completer) addLabels(blockType string, inQuotes bool) {
 	add := func(label, doc string) {
 		it := item{label: label, doc: doc, kind: protocol.CompletionItemKindEnumMember}
 		if !inQuotes {
-			it.text = quote(label)
+			it.text = hcltext.Quote(label)
 		}
 		c.add(it)
 	}

@@ -2,7 +2,6 @@ package feature
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/internal/schema"
 )
@@ -53,7 +53,7 @@ func (c *completer) addMembers(members []outline.Member) {
 		it := memberItem(member, c.Word.Span)
 		// A name that is no identifier can only be an index.
 		if dot := c.Word.Start - 1; !hclsyntax.ValidIdentifier(member.Name) && c.Outline().Text[dot] == '.' {
-			it.text, it.filter, it.over.Start = "["+quote(member.Name)+"]", "."+member.Name, dot
+			it.text, it.filter, it.over.Start = "["+hcltext.Quote(member.Name)+"]", "."+member.Name, dot
 		}
 		c.items = append(c.items, it)
 	}
@@ -75,11 +75,6 @@ func memberItem(member outline.Member, over outline.Span) item {
 		it.kind = protocol.CompletionItemKindField
 	}
 	return it
-}
-
-// quote writes text as a string of the language.
-func quote(text string) string {
-	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(strconv.Quote(text))
 }
 
 // addWholeValues offers what could be all of a value, or an item of its list.
@@ -180,7 +175,7 @@ func (c *completer) comparesEnv(operand int) bool {
 func (c *completer) addTexts(names []string, over outline.Span, inQuotes bool, explain func(string) (detail, doc string)) {
 	for _, name := range c.narrow(names, over) {
 		it := item{label: name, over: over, kind: protocol.CompletionItemKindValue}
-		if it.text = quote(name); inQuotes {
+		if it.text = hcltext.Quote(name); inQuotes {
 			it.text = it.text[1 : len(it.text)-1]
 		}
 		if explain != nil {

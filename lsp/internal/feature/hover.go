@@ -8,6 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"github.com/dpflow/dpflow/internal/hcltext"
 	"github.com/dpflow/dpflow/internal/outline"
 	"github.com/dpflow/dpflow/internal/schema"
 )
@@ -100,7 +101,7 @@ func (f *File) values(c *outline.Cursor, at outline.Span) []string {
 	if slices.ContainsFunc(values, func(v outline.Value) bool { return v.Text != values[0].Text }) {
 		lines = nil
 		for _, value := range values {
-			lines = append(lines, quote(value.Key)+" = "+value.Text)
+			lines = append(lines, hcltext.Quote(value.Key)+" = "+value.Text)
 		}
 		if total > len(values) {
 			lines = append(lines, fmt.Sprintf("# and %d more", total-len(values)))
