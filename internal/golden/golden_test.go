@@ -11,6 +11,7 @@ import (
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/output"
 )
 
@@ -20,18 +21,11 @@ func planOf(name, compute, arg string) *plan.Plan {
 	return &plan.Plan{Pipelines: []*plan.Pipeline{{Name: name, Stages: []*plan.Stage{stage}}}}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// expect compares the folder "dev", and wants one Difference for each text.
-func expect(t *testing.T, p *plan.Plan, want ...string) {
+// wantReport compares the folder "dev", and wants one Difference for each text.
+func wantReport(t *testing.T, p *plan.Plan, want ...string) {
 	t.Helper()
 	got, err := Compare("dev", p)
-	must(t, err)
+	expect.NoError(t, err)
 	if !slices.EqualFunc(got, want, func(d Difference, text string) bool { return strings.Contains(filepath.ToSlash(d.String()), text) }) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -40,19 +34,19 @@ func expect(t *testing.T, p *plan.Plan, want ...string) {
 func TestLifeOfGoldenFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	first, renamed := planOf("a", "etl", "x"), planOf("b", "etl", "x")
-	expect(t, first, "dev/templates/a.yaml is missing", "dev/plans/a.yaml is missing")
-	must(t, Update("dev", first))
-	expect(t, first)
-	expect(t, planOf("a", "big", "y"), `~ jobs['load'].sparkJob.args[0]: "x" -> "y"`, `~ stages['a'].compute: "etl" -> "big"`)
-	expect(t, renamed, "missing", "missing", "templates/a.yaml is stale", "plans/a.yaml is stale")
+	wantReport(t, first, "dev/templates/a.yaml is missing", "dev/plans/a.yaml is missing")
+	expect.NoError(t, Update("dev", first))
+	wantReport(t, first)
+	wantReport(t, planOf("a", "big", "y"), `~ jobs['load'].sparkJob.args[0]: "x" -> "y"`, `~ stages['a'].compute: "etl" -> "big"`)
+	wantReport(t, renamed, "missing", "missing", "templates/a.yaml is stale", "plans/a.yaml is stale")
 
 	own := map[string][]byte{"README.md": nil, "templates/notes.yaml": []byte("a: b"), "templates/input.yaml": []byte("jobs: []")}
-	must(t, output.Replace("dev", own, nil))
-	must(t, Update("dev", renamed))
-	expect(t, renamed, "input.yaml is stale")
+	expect.NoError(t, output.Replace("dev", own, nil))
+	expect.NoError(t, Update("dev", renamed))
+	wantReport(t, renamed, "input.yaml is stale")
 	for name := range own {
 		_, err := os.Stat(filepath.Join("dev", name))
-		must(t, err)
+		expect.NoError(t, err)
 	}
 }
 
@@ -61,29 +55,29 @@ func TestOnlyMeaningCounts(t *testing.T) {
 	p := planOf("a", "etl", "two\nlines")
 	for _, format := range []string{"yaml", "json"} {
 		files, err := output.Files([]*plan.Plan{p}, format)
-		must(t, err)
+		expect.NoError(t, err)
 		for name, data := range files {
 			saved := "\ufeff" + strings.ReplaceAll(strings.TrimSpace(string(data)), "\n", "\r\n")
-			must(t, output.Replace("dev", map[string][]byte{strings.TrimSuffix(name, format) + "yaml": []byte(saved)}, nil))
+			expect.NoError(t, output.Replace("dev", map[string][]byte{strings.TrimSuffix(name, format) + "yaml": []byte(saved)}, nil))
 		}
-		expect(t, p)
+		wantReport(t, p)
 	}
 	for text, want := range map[string]string{"": "empty", "<<<<<<< HEAD\nid: a\n": "syntax", "sparkBatch: {}": "one WorkflowTemplate", "jobs: []\nidd: a": `unknown field "idd"`} {
-		must(t, output.WriteFile("dev/templates/a.yaml", []byte(text)))
-		expect(t, p, want)
+		expect.NoError(t, output.WriteFile("dev/templates/a.yaml", []byte(text)))
+		wantReport(t, p, want)
 	}
 }
 
 func TestStaleEnvs(t *testing.T) {
 	root := t.TempDir()
 	for _, env := range []string{"dev", "old"} {
-		must(t, Update(filepath.Join(root, env), planOf("a", "etl", "x")))
+		expect.NoError(t, Update(filepath.Join(root, env), planOf("a", "etl", "x")))
 	}
-	must(t, output.Replace(root, map[string][]byte{"notes/todo.yaml": nil}, nil))
+	expect.NoError(t, output.Replace(root, map[string][]byte{"notes/todo.yaml": nil}, nil))
 	if stale, err := StaleEnvs(root, []string{"dev", "prod"}); err != nil || !slices.Equal(stale, []string{"old"}) {
 		t.Fatal(stale, err)
 	}
-	must(t, RemoveEnv(root, "old"))
+	expect.NoError(t, RemoveEnv(root, "old"))
 	if left, _ := os.ReadDir(root); fmt.Sprint(left) != "[d dev/ d notes/]" {
 		t.Error(left)
 	}

@@ -7,20 +7,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/dpflow/dpflow/internal/expect"
+)
 
 // tree returns all that is under dir but the manifest. A folder holds "/".
 func tree(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	found := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(filepath.Join(dir, name)); name != "." && name != manifest {
 			found[name] = map[bool]string{true: "/", false: string(data)}[entry.IsDir()]
 		}
@@ -31,12 +26,12 @@ func tree(t *testing.T, dir string) map[string]string {
 
 func TestWriteDirRemovesOnlyItsOwn(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "out é")
-	must(t, WriteDir(dir, map[string][]byte{"a/same": []byte("1"), "a/changed": []byte("1"), "a/edited": []byte("1"), "b/gone": []byte("1\n")}))
+	expect.NoError(t, WriteDir(dir, map[string][]byte{"a/same": []byte("1"), "a/changed": []byte("1"), "a/edited": []byte("1"), "b/gone": []byte("1\n")}))
 	for name, text := range map[string]string{"a/mine": "mine", "a/edited": "mine", "b/gone": "1\r\n"} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 	}
-	must(t, os.Link(filepath.Join(dir, "a/same"), filepath.Join(dir, "../witness")))
-	must(t, WriteDir(dir, map[string][]byte{"a/same": []byte("1"), "a/changed": []byte("2")}))
+	expect.NoError(t, os.Link(filepath.Join(dir, "a/same"), filepath.Join(dir, "../witness")))
+	expect.NoError(t, WriteDir(dir, map[string][]byte{"a/same": []byte("1"), "a/changed": []byte("2")}))
 	if diff := cmp.Diff(map[string]string{"a": "/", "a/same": "1", "a/changed": "2", "a/edited": "mine", "a/mine": "mine"}, tree(t, dir)); diff != "" {
 		t.Error(diff)
 	}
@@ -48,8 +43,8 @@ func TestWriteDirRemovesOnlyItsOwn(t *testing.T) {
 func TestNothingOutsideTheFolderIsTouched(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "out")
-	must(t, Replace(parent, map[string][]byte{"keep": []byte("x"), "out/" + manifest: []byte(hash([]byte("x")) + " ../keep\n")}, nil))
-	must(t, WriteDir(dir, nil))
+	expect.NoError(t, Replace(parent, map[string][]byte{"keep": []byte("x"), "out/" + manifest: []byte(hash([]byte("x")) + " ../keep\n")}, nil))
+	expect.NoError(t, WriteDir(dir, nil))
 	if err := WriteDir(dir, map[string][]byte{"../keep": nil}); err == nil || tree(t, parent)["keep"] != "x" {
 		t.Error(err, tree(t, parent))
 	}
@@ -57,7 +52,7 @@ func TestNothingOutsideTheFolderIsTouched(t *testing.T) {
 
 func TestFailureChangesNothing(t *testing.T) {
 	dir := t.TempDir()
-	must(t, WriteDir(dir, map[string][]byte{"a": []byte("1"), "old": nil, "z/folder": nil}))
+	expect.NoError(t, WriteDir(dir, map[string][]byte{"a": []byte("1"), "old": nil, "z/folder": nil}))
 	before := tree(t, dir)
 	for when, err := range map[string]error{
 		"preparing":  WriteDir(dir, map[string][]byte{"a": []byte("2"), "b/new": nil, "z": nil}),

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/outside"
 )
 
@@ -52,16 +53,9 @@ type task struct {
 	Job, Batch   json.RawMessage
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func folderOf(t *testing.T, p *plan.Plan) string {
 	dir := t.TempDir()
-	must(t, exported(t, p).Write(dir))
+	expect.NoError(t, exported(t, p).Write(dir))
 	return dir
 }
 
@@ -81,12 +75,12 @@ func drive(t *testing.T, trials []trial) []outcome {
 	}
 	in, out := filepath.Join(home, "trials.json"), filepath.Join(home, "outcomes.json")
 	text, err := json.Marshal(trials)
-	must(t, err)
-	must(t, os.WriteFile(in, text, 0o666))
+	expect.NoError(t, err)
+	expect.NoError(t, os.WriteFile(in, text, 0o666))
 	python("testdata/drive.py", in, out)
 	text, err = os.ReadFile(out)
-	must(t, err)
+	expect.NoError(t, err)
 	var outcomes []outcome
-	must(t, json.Unmarshal(text, &outcomes))
+	expect.NoError(t, json.Unmarshal(text, &outcomes))
 	return outcomes
 }

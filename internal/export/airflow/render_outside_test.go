@@ -20,6 +20,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apidiff"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
 	"github.com/dpflow/dpflow/internal/outside"
@@ -74,17 +75,17 @@ func checkRun(t *testing.T, p *plan.Plan, pipeline *plan.Pipeline, c trial, got 
 	}
 	if s := pipeline.Schedule; s != nil {
 		due, err := cron.ParseStandard("TZ=" + cmp.Or(s.TimeZone, "UTC") + " " + s.Cron)
-		if must(t, err); !due.Next(c.Due).Equal(got.Next) {
+		if expect.NoError(t, err); !due.Next(c.Due).Equal(got.Next) {
 			t.Errorf("the next run is at %v, want %v", got.Next, due.Next(c.Due))
 		}
 	}
 	day, err := pipeline.Day(c.Due)
-	must(t, err)
+	expect.NoError(t, err)
 	text, err := json.Marshal(got.Tasks)
-	must(t, err)
+	expect.NoError(t, err)
 	id := regexp.MustCompile(pipeline.Name + "-" + strings.ReplaceAll(day, "-", "") + "-[a-z2-7]{6}").Find(text)
 	bound, err := pipeline.Bind(plan.Inputs{RunID: cmp.Or(string(id), "unused"), Date: day, Params: c.Conf})
-	must(t, err)
+	expect.NoError(t, err)
 
 	var first []string
 	if len(pipeline.Params)+len(pipeline.Uploads)+len(got.Policies) > 0 {
@@ -176,9 +177,9 @@ func checkTemplate(t *testing.T, group string, template *dataprocpb.WorkflowTemp
 			edges[remove] = append(edges[remove], id)
 		}
 		text, err := protojson.Marshal(step)
-		must(t, err)
+		expect.NoError(t, err)
 		job := &dataprocpb.Job{}
-		must(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(text, job))
+		expect.NoError(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(text, job))
 		job.Placement, job.Labels = placement, inherit(step.GetLabels())
 		sameObject(t, job, tasks[id].Job)
 		if want := template.GetDagTimeout().AsDuration().Seconds(); tasks[id].Timeout != want {
@@ -191,7 +192,7 @@ func checkTemplate(t *testing.T, group string, template *dataprocpb.WorkflowTemp
 func sameObject(t *testing.T, want proto.Message, sent json.RawMessage) {
 	t.Helper()
 	got := want.ProtoReflect().New().Interface()
-	must(t, protojson.Unmarshal(sent, got))
+	expect.NoError(t, protojson.Unmarshal(sent, got))
 	if !proto.Equal(want, got) {
 		t.Error(fmt.Sprintln(want.ProtoReflect().Descriptor().Name(), "differs:"), apidiff.Render(apidiff.Changes(want, got), "  "))
 	}

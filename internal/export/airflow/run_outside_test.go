@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
 	"github.com/dpflow/dpflow/internal/outside"
 )
@@ -61,7 +62,7 @@ func TestAFailureFailsTheRunAndTheClusterIsStillDeleted(t *testing.T) {
 
 func TestNamesParamsAndATaskGroupInAnotherDAG(t *testing.T) {
 	first := valuesTrial(t)
-	must(t, os.WriteFile(filepath.Join(first.Folder, "host.py"), []byte(`
+	expect.NoError(t, os.WriteFile(filepath.Join(first.Folder, "host.py"), []byte(`
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG
 
@@ -139,7 +140,7 @@ func TestPythonMatchesWhatRE2Matches(t *testing.T) {
 		}
 	}
 	text, err := json.Marshal(cases)
-	must(t, err)
+	expect.NoError(t, err)
 	python := exec.Command(outside.Peer(t, "airflow/bin/python"), "-W", "error", "-c", `import json, re, sys
 for case in json.load(sys.stdin.buffer):
     assert bool(re.fullmatch(case["Python"], case["Text"])) == case["Matches"], ascii(case)`)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apidiff"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
 	"github.com/dpflow/dpflow/internal/outside"
@@ -52,7 +53,7 @@ func TestApplyMakesWhatDeployMakes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			result, _ := exported(t, p, export.Options{NoTemplates: true})
-			must(t, result.Write(w.Dir))
+			expect.NoError(t, result.Write(w.Dir))
 			w.tofu("apply", "-auto-approve")
 			w.start(p)
 			apply(t, withoutWhatIsRefused(t, p), export.Options{NoSchedule: true})
@@ -97,16 +98,16 @@ func withoutWhatIsRefused(t *testing.T, p *plan.Plan) *plan.Plan {
 func apply(t *testing.T, p *plan.Plan, opts export.Options) *workspace {
 	w, deployed := newWorkspace(t), startEmulator(t)
 	result, _ := exported(t, p, opts)
-	must(t, result.Write(w.Dir))
+	expect.NoError(t, result.Write(w.Dir))
 	w.tofu("fmt", "-check", "-diff")
 	w.tofu("apply", "-auto-approve")
 
 	c, err := client.New(t.Context(), client.Options{Project: p.Env.Project, Region: p.Env.Region, Endpoint: deployed.URL(), Owner: client.Owner{Name: "test"}})
-	must(t, err)
+	expect.NoError(t, err)
 	defer c.Close()
 	diff, err := c.Diff(t.Context(), p, client.DeployOptions{})
-	must(t, err)
-	must(t, diff.Apply(t.Context(), nil))
+	expect.NoError(t, err)
+	expect.NoError(t, diff.Apply(t.Context(), nil))
 
 	// What differs from one creation to the next, and the service's defaults
 	// that the export writes out.
@@ -116,7 +117,7 @@ func apply(t *testing.T, p *plan.Plan, opts export.Options) *workspace {
 		got := proto.Clone(want)
 		for service, into := range map[*emulator.Server]proto.Message{deployed: want, w.service: got} {
 			reply := send(t, http.MethodGet, fmt.Sprintf("%s/v1/projects/%s/regions/%s/%s", service.URL(), p.Env.Project, p.Env.Region, path), nil)
-			must(t, protojson.Unmarshal(reply, into))
+			expect.NoError(t, protojson.Unmarshal(reply, into))
 		}
 		for _, change := range apidiff.Changes(want, got) {
 			if !same.MatchString(change.String()) {
@@ -149,7 +150,7 @@ func apply(t *testing.T, p *plan.Plan, opts export.Options) *workspace {
 // Terraform made. Only the start is judged.
 func (w *workspace) start(p *plan.Plan) {
 	c, err := client.New(w.t.Context(), client.Options{Project: p.Env.Project, Region: p.Env.Region, Endpoint: w.service.URL(), Owner: client.Owner{Name: "test"}})
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	defer c.Close()
 	for _, pipeline := range p.Pipelines {
 		params := map[string]string{}
@@ -157,7 +158,7 @@ func (w *workspace) start(p *plan.Plan) {
 			params[name] = map[string]string{"period": "2026-01", "shop": "north"}[name]
 		}
 		_, err := c.Start(w.t.Context(), p, client.RunOptions{Pipeline: pipeline.Name, Params: params})
-		must(w.t, err)
+		expect.NoError(w.t, err)
 	}
 }
 
@@ -171,15 +172,15 @@ func (w *workspace) fire(env model.Env, pipeline *plan.Pipeline) {
 			Body            []byte
 		}
 	}
-	must(w.t, json.Unmarshal(fmt.Append(nil, stored), &job))
+	expect.NoError(w.t, json.Unmarshal(fmt.Append(nil, stored), &job))
 	target, err := url.Parse(job.HTTPTarget.URI)
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	earlier := len(w.service.Jobs())
 	send(w.t, job.HTTPTarget.HTTPMethod, w.service.URL()+target.Path, job.HTTPTarget.Body)
 	w.service.Advance(0)
 
 	bound, err := pipeline.Bind(plan.Inputs{})
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	want := bound.Stages[0].Batch.GetPysparkBatch().GetArgs()
 	if template := bound.Stages[0].Template; template != nil {
 		want = template.GetJobs()[0].GetPysparkJob().GetArgs()
@@ -191,10 +192,10 @@ func (w *workspace) fire(env model.Env, pipeline *plan.Pipeline) {
 
 func send(t *testing.T, method, address string, body []byte) []byte {
 	request, err := http.NewRequest(method, address, bytes.NewReader(body))
-	must(t, err)
+	expect.NoError(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	reply, err := http.DefaultClient.Do(request)
-	must(t, err)
+	expect.NoError(t, err)
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
 	if err != nil || reply.StatusCode != http.StatusOK {

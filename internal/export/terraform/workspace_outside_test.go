@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/outside"
 	"github.com/dpflow/dpflow/sdk/emulator"
 )
@@ -31,16 +32,9 @@ type workspace struct {
 
 func startEmulator(t *testing.T) *emulator.Server {
 	service, err := emulator.Start(emulator.Options{})
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { service.Close() })
 	return service
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func newWorkspace(t *testing.T) *workspace {
