@@ -2,19 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/dpflow/dpflow/compiler/plan"
-	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/analysis"
-	"github.com/dpflow/dpflow/internal/report"
-	"github.com/dpflow/dpflow/model"
 )
 
 // sourcesIn returns the .dpf files that paths name.
@@ -82,28 +76,4 @@ func onlyPipeline(p *plan.Plan) (*plan.Pipeline, error) {
 		return p.Pipelines[0], nil
 	}
 	return nil, usagef("choose a pipeline with --pipeline: %s", strings.Join(names, ", "))
-}
-
-func printFindings(w io.Writer, format string, findings model.Diagnostics, source func(file string) []byte) error {
-	describe := func(id string) string {
-		all := rules.All()
-		if i := slices.IndexFunc(all, func(rule rules.Rule) bool { return rule.ID == id }); i >= 0 {
-			return all[i].Summary()
-		}
-		return ""
-	}
-	return report.Write(w, findings, report.Options{Format: format, Color: isLive(w), Source: source, Version: version(), Describe: describe})
-}
-
-// readSource serves a finding that comes without its file. One that cannot be
-// read is shown with no source line.
-func readSource(file string) []byte {
-	text, _ := os.ReadFile(file)
-	return text
-}
-
-// isLive reports whether w takes colour and redrawing.
-func isLive(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
 }

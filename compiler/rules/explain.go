@@ -24,7 +24,7 @@ func Explain(id string) (string, error) {
 	for _, r := range all {
 		ids = append(ids, r.ID)
 	}
-	for _, kind := range Kinds() {
+	for _, kind := range errorKinds() {
 		if prefix, many := strings.CutSuffix(kind.ID, "*"); kind.ID == id || many && strings.HasPrefix(id, prefix) {
 			return fmt.Sprintf("error[%s]\n\n%s", id, wrap(kind.Meaning+" No allow accepts this kind of error.", "")), nil
 		}
@@ -49,7 +49,7 @@ func Index() string {
 		out.WriteString("\n")
 	}
 	out.WriteString("Errors that no allow accepts\n")
-	for _, kind := range Kinds() {
+	for _, kind := range errorKinds() {
 		fmt.Fprintf(&out, "  %s\n%s", kind.ID, wrap(kind.Meaning, margin))
 	}
 	return out.String()

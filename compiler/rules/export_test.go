@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Kinds returns the kinds of error that are not rules.
+var Kinds = errorKinds
+
 // Topics yields the manual's headings with their rules.
 func Topics() iter.Seq2[string, []*Rule] {
 	return func(yield func(string, []*Rule) bool) {

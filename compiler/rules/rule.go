@@ -92,6 +92,15 @@ func All() []Rule {
 	return all
 }
 
+// IDs returns all that an allow list may name, apart from policies.
+func IDs() []string {
+	ids := []string{"all"}
+	for _, rule := range All() {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
 // Allowed reports whether any of the lists accepts the rule, by its id or by
 // "all".
 func Allowed(id string, allow ...[]string) bool {

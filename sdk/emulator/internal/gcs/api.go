@@ -63,7 +63,7 @@ func (a *API) handler(method string, call func(*http.Request) (reply, error)) ht
 			rest.WriteStatus(w, http.StatusPreconditionFailed, status.New(codes.FailedPrecondition, err.Error()))
 		case errors.Is(err, fs.ErrNotExist):
 			rest.WriteError(w, status.Errorf(codes.NotFound, "No such object: %s/%s", r.PathValue("bucket"), r.PathValue("object")))
-		case errors.Is(err, ErrName):
+		case errors.Is(err, errName):
 			rest.WriteError(w, status.Error(codes.InvalidArgument, err.Error()))
 		default:
 			rest.WriteError(w, err)

@@ -34,7 +34,7 @@ type Folder struct {
 func (f Folder) within(bucket, name string, use func(root *os.Root, file string) error) error {
 	file, err := filepath.Localize(bucket + "/" + name)
 	if err != nil || !bucketName().MatchString(bucket) {
-		return fmt.Errorf("%w: gs://%s/%s cannot be a file in the data folder", ErrName, bucket, name)
+		return fmt.Errorf("%w: gs://%s/%s cannot be a file in the data folder", errName, bucket, name)
 	}
 	dir, ok := f.Elsewhere[bucket]
 	if !ok {

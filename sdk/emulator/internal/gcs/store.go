@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// ErrName marks a bucket or object name that cannot be used.
-var ErrName = errors.New("invalid name")
+// errName marks a bucket or object name that cannot be used.
+var errName = errors.New("invalid name")
 
 // Info describes an object. Its generation is Updated in microseconds.
 type Info struct {
@@ -41,7 +41,7 @@ type Store interface {
 func Split(uri string) (bucket, name string, err error) {
 	rest, ok := strings.CutPrefix(uri, "gs://")
 	if bucket, name, _ = strings.Cut(rest, "/"); !ok || bucket == "" {
-		return "", "", fmt.Errorf("%w: %q is not of the form gs://bucket/object", ErrName, uri)
+		return "", "", fmt.Errorf("%w: %q is not of the form gs://bucket/object", errName, uri)
 	}
 	return bucket, name, nil
 }

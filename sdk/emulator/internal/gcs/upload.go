@@ -85,7 +85,7 @@ func (a *API) insert(r *http.Request) (reply, error) {
 // put stores an object if its generation, 0 when there is none, is as wanted.
 func (a *API) put(bucket, name, wanted string, content io.Reader) error {
 	if name == "" {
-		return fmt.Errorf("%w: the object has no name", ErrName)
+		return fmt.Errorf("%w: the object has no name", errName)
 	}
 	generation := "0"
 	if old, info, err := a.Store.Open(bucket, name); err == nil {

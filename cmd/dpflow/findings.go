@@ -1,0 +1,37 @@
+package main
+
+import (
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/report"
+	"github.com/dpflow/dpflow/model"
+)
+
+func printFindings(w io.Writer, format string, findings model.Diagnostics, source func(file string) []byte) error {
+	describe := func(id string) string {
+		all := rules.All()
+		if i := slices.IndexFunc(all, func(rule rules.Rule) bool { return rule.ID == id }); i >= 0 {
+			return all[i].Summary()
+		}
+		return ""
+	}
+	return report.Write(w, findings, report.Options{Format: format, Color: isLive(w), Source: source, Version: version(), Describe: describe})
+}
+
+// readSource serves a finding that comes without its file. One that cannot be
+// read is shown with no source line.
+func readSource(file string) []byte {
+	text, _ := os.ReadFile(file)
+	return text
+}
+
+// isLive reports whether w takes colour and redrawing.
+func isLive(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}
