@@ -64,8 +64,10 @@ func (b *binder) place(path apipath.Path, text string) string {
 	if last := path[len(path)-1]; last.Kind == apipath.Key && paramtext.Has(last.Name) {
 		b.fault(path, finding{rule: "param-field", message: "a key cannot hold a param: " + last.Name, help: "Only values are replaced. Use a variable."})
 	}
-	if !utf8.ValidString(text) {
-		b.fault(path, finding{rule: "encoding", message: fmt.Sprintf("%.60q is not UTF-8 text", text)})
+	for _, part := range [...]string{path[len(path)-1].Name, text} {
+		if !utf8.ValidString(part) {
+			b.fault(path, finding{rule: "encoding", message: fmt.Sprintf("%.60q is not UTF-8 text", part)})
+		}
 	}
 	if !paramtext.Has(text) {
 		return text

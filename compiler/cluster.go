@@ -31,6 +31,14 @@ func (c *compilation) clusterConfig(block source, cluster *model.Cluster, sent b
 		})
 	}
 	c.mergeAPI(block.at(), config, cluster.API)
+	for _, group := range countParams(cluster, config) {
+		if (*group.group).GetNumInstances() != 0 || cluster.Mode != "" && group.attribute == "master" {
+			c.report(block.at(group.attribute, "count"), finding{
+				rule: "conflict", message: fmt.Sprintf("%s has a param for the count of %s, which its mode or its api block fixes", block, group.attribute),
+				help: "Keep one of them.",
+			})
+		}
+	}
 	return config
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -40,8 +41,11 @@ func (c *compilation) compute(value model.Compute, declared bool) *compute {
 		return known
 	}
 	lowered := c.lowerCompute(value, true)
+	if lowered.cluster != nil {
+		c.autoscalingOf(lowered.cluster, lowered.persistent == nil || declared)
+	}
 	for _, other := range c.namesakes[lowered.name] {
-		if proto.Equal(other.placement, lowered.placement) && proto.Equal(other.config, lowered.config) {
+		if lowered.sameAs(other) {
 			c.computes[value] = other
 			return other
 		}
@@ -52,10 +56,16 @@ func (c *compilation) compute(value model.Compute, declared bool) *compute {
 	if lowered.persistent != nil {
 		c.addPersistent(lowered, declared)
 	}
-	if lowered.cluster != nil {
-		c.autoscalingOf(lowered.cluster, lowered.persistent == nil || declared)
-	}
 	return lowered
+}
+
+// sameAs reports whether two computes of one name would give the same stage.
+func (on *compute) sameAs(other *compute) bool {
+	if !proto.Equal(on.placement, other.placement) || !proto.Equal(on.persistent, other.persistent) {
+		return false
+	}
+	return on.cluster == nil || other.cluster == nil || slices.EqualFunc(countParams(on.cluster, on.config), countParams(other.cluster, other.config),
+		func(a, b countParam) bool { return a.field == b.field && a.token == b.token })
 }
 
 func (c *compilation) lowerCompute(value model.Compute, sent bool) *compute {
@@ -122,7 +132,6 @@ func (c *compilation) unused(value model.Compute) {
 	switch shape := lowered.placement.GetManagedCluster(); {
 	case shape != nil:
 		object, c.plan.Unsent.Shapes = shape, append(c.plan.Unsent.Shapes, shape)
-		c.autoscalingOf(lowered.cluster, false)
 	case lowered.batch != nil:
 		c.plan.Unsent.Batches = append(c.plan.Unsent.Batches, lowered.batch)
 	default:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -21,7 +23,7 @@ import (
 func (r readBack) cluster(name string, labels map[string]string, config *dataprocpb.ClusterConfig) model.Subject {
 	policy := r.plan.Policy(config.GetAutoscalingConfig().GetPolicyUri())
 	actual := shape.OfCluster(config, policy)
-	cluster := &model.Cluster{Name: name, ID: name, Labels: labels, Mode: model.Standard}
+	cluster := &model.Cluster{Name: name, ID: name, Labels: labels, Mode: model.Standard, API: config}
 	mapping.Read(config, reflectOf(cluster))
 	cluster.InternalIPOnly, cluster.SecureBoot = &actual.InternalIPOnly, &actual.SecureBoot
 	if actual.SingleNode {
@@ -79,7 +81,7 @@ func gigabytes(n int) model.Size {
 
 func readAutoscaling(message *dataprocpb.AutoscalingPolicy) *model.Autoscaling {
 	policy := &model.Autoscaling{
-		Name: message.GetId(), ID: message.GetId(), Cooldown: 2 * time.Minute,
+		Name: message.GetId(), ID: message.GetId(), API: message, Cooldown: 2 * time.Minute,
 		ScaleUpFactor: new(0.0), ScaleDownFactor: new(0.0), GracefulDecommission: new(time.Duration),
 		Workers: &model.Bounds{}, SecondaryWorkers: &model.Bounds{},
 	}
@@ -92,8 +94,9 @@ func readAutoscaling(message *dataprocpb.AutoscalingPolicy) *model.Autoscaling {
 
 func readServerless(name string, batch *dataprocpb.Batch) model.Subject {
 	actual := shape.OfBatch(batch)
-	serverless := &model.Serverless{Name: name}
+	serverless := &model.Serverless{Name: name, API: batch}
 	mapping.Read(batch, reflectOf(serverless))
+	serverless.Properties = unprefixed(serverless.Properties)
 	serverless.TTL, serverless.Tier = actual.TTL, tier(actual.Premium)
 	if serverless.Network == "" && serverless.Subnet == "" {
 		serverless.Subnet = "default"
@@ -113,6 +116,38 @@ func readServerless(name string, batch *dataprocpb.Batch) model.Subject {
 		serverless.Executors.ScaleDownRatio = written.ScaleDownRatio
 	}
 	return model.Subject{Serverless: serverless, API: batch}
+}
+
+// unprefixed spells a batch's properties as a job on a cluster has them.
+func unprefixed(properties map[string]string) map[string]string {
+	plain := make(map[string]string, len(properties))
+	for key, value := range properties {
+		if bare, prefixed := strings.CutPrefix(key, "spark:"); prefixed || properties["spark:"+key] == "" {
+			plain[bare] = value
+		}
+	}
+	return plain
+}
+
+// readBatchJob is the reverse of batchJob. It reports false for a batch with no workload.
+func readBatchJob(batch *dataprocpb.Batch, uploads []model.Upload, job *model.Job) bool {
+	mapping.Read(batch, reflectOf(job))
+	job.Properties, job.LogLevels, job.BatchAPI = unprefixed(job.Properties), map[string]string{}, batch
+	for key, level := range job.Properties {
+		if name, found := strings.CutPrefix(key+".", logLevelProperty+"."); found {
+			job.LogLevels[cmp.Or(strings.TrimSuffix(name, "."), "root")] = strings.ToUpper(level)
+		}
+	}
+	var err error
+	job.Spec, err = liftSpec(batch, mapping.Read, nil)
+	if sql, ok := job.Spec.(model.SparkSQL); ok {
+		i, found := slices.BinarySearchFunc(uploads, sql.Main, func(u model.Upload, uri string) int { return strings.Compare(u.URI, uri) })
+		if found && uploads[i].Source == "" {
+			sql.Queries = []string{string(uploads[i].Data)}
+			job.Spec = sql
+		}
+	}
+	return err == nil
 }
 
 func readNode(node shape.Node) *model.Driver {

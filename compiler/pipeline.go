@@ -96,6 +96,11 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 		c.uploads.find(s.Object())
 		c.uploads.find(s.Persistent)
 	}
+	for _, param := range declared.Params {
+		for _, value := range param.Allowed() {
+			c.uploads.findIn(value)
+		}
+	}
 	out.Uploads = c.uploads.take()
 	p.checkNotEmpty(len(order))
 	return out

@@ -19,8 +19,8 @@ func (c *compilation) preview(j judge, p *plan.Pipeline) model.Diagnostics {
 	}
 	in := plan.Inputs{RunID: builtinSample(paramtext.RunID), Date: sampleDay, Params: map[string]string{}, Partial: true}
 	for _, param := range p.Params {
-		if param.Default == nil && len(param.Values) > 0 {
-			in.Params[param.Name] = param.Values[0]
+		if param.Default == nil && len(param.Allowed()) > 0 {
+			in.Params[param.Name] = param.Allowed()[0]
 		}
 	}
 	bound, err := p.Bind(in)

@@ -60,8 +60,8 @@ func (ps *params) sampleOf(ref, preferred string) string {
 	case param.Default != nil:
 		value, _ := paramtext.Render(*param.Default, func(ref string) (string, error) { return builtinSample(ref), nil })
 		return value
-	case len(param.Values) > 0:
-		return param.Values[0]
+	case len(param.Allowed()) > 0:
+		return param.Allowed()[0]
 	default:
 		return ps.matching(param, placeholder)
 	}

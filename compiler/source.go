@@ -90,7 +90,7 @@ func (s spot) allowed() (ids []string) {
 		}
 		holder, path = block.Field(path[0]).In(holder), path[1:]
 		if holder.Kind() == reflect.Slice && len(path) > 0 {
-			if n, err := strconv.Atoi(path[0]); err == nil && n < holder.Len() {
+			if n, err := strconv.Atoi(path[0]); err == nil && n >= 0 && n < holder.Len() {
 				holder, path = holder.Index(n), path[1:]
 			}
 		}

@@ -83,6 +83,8 @@ type readBack struct {
 	plan *plan.Plan
 	emit func(subject)
 	seen map[*dataprocpb.Cluster]bool
+	// uploads are those of the pipeline being read, by URI.
+	uploads []model.Upload
 }
 
 func (r readBack) persistent(cluster *dataprocpb.Cluster) model.Subject {
@@ -97,6 +99,7 @@ func (r readBack) persistent(cluster *dataprocpb.Cluster) model.Subject {
 }
 
 func (r readBack) pipeline(compiled *plan.Pipeline, wanted map[string]bool) {
+	r.uploads = compiled.Uploads
 	whole := &model.Pipeline{
 		Name: compiled.Name, Description: compiled.Description, MaxParallel: compiled.MaxParallel,
 		Schedule: compiled.Schedule, Retry: compiled.Retry, Params: compiled.Params,
@@ -116,8 +119,12 @@ func (r readBack) pipeline(compiled *plan.Pipeline, wanted map[string]bool) {
 			whole.RunsOn, whole.Labels, whole.Timeout, whole.KMSKey = runsOn(compute, object), own.Labels, own.Timeout, own.KMSKey
 		}
 		mergeStage(whole, &own)
+		// No one compute can speak for stages that differ.
+		if i > 0 && (stage.Compute != compiled.Stages[0].Compute || !sameCompute(compiled.Stages[0], stage)) {
+			whole.RunsOn = nil
+		}
 		if len(pending) > 0 {
-			s.Pending = []string{pendingText}
+			s.Pending = slices.Compact(slices.Sorted(slices.Values(append(s.Pending, throughRunsOn(compute.Pending)...))))
 		}
 		if wanted["job"] || wanted["pipeline"] {
 			whole.Jobs = append(whole.Jobs, r.jobs(stage, object, compute, own.Labels, after, len(pending) > 0)...)
@@ -141,6 +148,20 @@ func mergeStage(whole, stage *model.Pipeline) {
 		}
 	}
 	whole.Labels = shared
+}
+
+func sameCompute(a, b *plan.Stage) bool {
+	return proto.Equal(a.Template.GetPlacement(), b.Template.GetPlacement()) &&
+		proto.Equal(a.Batch.GetRuntimeConfig(), b.Batch.GetRuntimeConfig()) && proto.Equal(a.Batch.GetEnvironmentConfig(), b.Batch.GetEnvironmentConfig())
+}
+
+// throughRunsOn restates what a compute waits for, for a job or pipeline on it.
+func throughRunsOn(pending []string) []string {
+	paths := []string{pendingText}
+	for _, path := range pending {
+		paths = append(paths, "runs_on."+path)
+	}
+	return paths
 }
 
 // pendingText, in Subject.Pending, says that some string holds a token.
@@ -221,17 +242,12 @@ func runsOn(compute model.Subject, object proto.Message) model.Compute {
 func (r readBack) jobs(stage *plan.Stage, object proto.Message, compute model.Subject, labels map[string]string, after map[string][]string, waits bool) []model.Job {
 	base := subject{Subject: model.Subject{Cost: compute.Cost}, blockType: "job", object: stage.Object()}
 	if waits {
-		base.Pending = append([]string{pendingText}, compute.Pending...)
-		for _, path := range compute.Pending {
-			base.Pending = append(base.Pending, "runs_on."+path)
-		}
+		base.Pending = append(throughRunsOn(compute.Pending), compute.Pending...)
 	}
 	on := runsOn(compute, object)
 	if batch, ok := object.(*dataprocpb.Batch); ok {
 		job := model.Job{Name: stage.Step, After: after[stage.Step], RunsOn: on}
-		mapping.Read(batch, reflectOf(&job))
-		var err error
-		if job.Spec, err = liftSpec(batch, mapping.Read, nil); err != nil {
+		if !readBatchJob(batch, r.uploads, &job) {
 			return nil
 		}
 		base.Job, base.API = &job, batch
@@ -240,7 +256,7 @@ func (r readBack) jobs(stage *plan.Stage, object proto.Message, compute model.Su
 	}
 	var jobs []model.Job
 	for i, step := range object.(*dataprocpb.WorkflowTemplate).GetJobs() {
-		job := model.Job{RunsOn: on}
+		job := model.Job{RunsOn: on, API: step}
 		if liftJob(step, mapping.Read, &job) != nil {
 			continue
 		}

@@ -22,9 +22,13 @@ func (p *pipeline) lowerTemplate(s *stage) {
 		template.Jobs[i], by.jobs[i] = p.orderedJob(&p.steps[index]), p.steps[index].job
 	}
 	p.lower(p.block.at(), p.block.value, template)
-	p.mergeAPI(p.block.at(), template, p.model.API)
-	if len(template.GetParameters()) > 0 {
+	switch api := p.model.API; {
+	case len(api.GetJobs()) > 0:
+		p.setTwice(p.block.at(), apipath.Path{}.Field("jobs"))
+	case len(api.GetParameters()) > 0:
 		p.setTwice(p.block.at(), apipath.Path{}.Field("parameters"))
+	default:
+		p.mergeAPI(p.block.at(), template, api)
 	}
 	s.Template, p.trail[template] = template, by
 }

@@ -95,7 +95,7 @@ func startsWith(path apipath.Path, field string) bool {
 // behind path in a message like the given one.
 func trace(at spot, holder reflect.Value, message proto.Message, path apipath.Path) origin {
 	attribute := mapping.Trace(holder, message, path)
-	if api := schema.Of(holder.Type()).Field("api"); api != nil && !attribute.Set && len(path) > 0 {
+	if api := schema.Of(holder.Type()).Field("api"); api != nil && !attribute.Set {
 		if found, ok := inAPI(at, api.In(holder).Interface().(proto.Message), message, path); ok {
 			return found
 		}
@@ -105,7 +105,7 @@ func trace(at spot, holder reflect.Value, message proto.Message, path apipath.Pa
 
 func inAPI(at spot, api, message proto.Message, path apipath.Path) (origin, bool) {
 	found := origin{at.at(slices.Concat(at.path, []string{"api"}, mapping.Names(path))...), true}
-	if reflect.TypeOf(api) != reflect.TypeOf(message) || !api.ProtoReflect().IsValid() {
+	if len(path) == 0 || reflect.TypeOf(api) != reflect.TypeOf(message) || !api.ProtoReflect().IsValid() {
 		return found, false
 	}
 	// A zero that was written leaves no mark in the message.

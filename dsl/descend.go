@@ -38,7 +38,7 @@ func (l *loader) descend(expression hclsyntax.Expression, path []string) found {
 func (l *loader) itemOf(expression hclsyntax.Expression, name string) (key hcl.Range, item hclsyntax.Expression) {
 	switch expression := expression.(type) {
 	case *hclsyntax.TupleConsExpr:
-		if n, err := strconv.Atoi(name); err == nil && n < len(expression.Exprs) {
+		if n, err := strconv.Atoi(name); err == nil && n >= 0 && n < len(expression.Exprs) {
 			return hcl.Range{}, expression.Exprs[n]
 		}
 	case *hclsyntax.ObjectConsExpr:
@@ -50,7 +50,7 @@ func (l *loader) itemOf(expression hclsyntax.Expression, name string) (key hcl.R
 			return hcl.Range{}, expression
 		}
 	case *hclsyntax.FunctionCallExpr:
-		for i := len(expression.Args) - 1; i >= 0 && expression.Name == "merge" && item == nil; i-- {
+		for i := len(expression.Args) - 1; i >= 0 && expression.Name == "merge" && !expression.ExpandFinal && item == nil; i-- {
 			key, item = l.itemOf(expression.Args[i], name)
 		}
 	}

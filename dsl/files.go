@@ -64,6 +64,9 @@ func (l *loader) keep(parsed *text) *text {
 
 // open parses a .dpf file.
 func (l *loader) open(name string) (*text, error) {
+	if _, isTemplate := l.templates[name]; isTemplate {
+		return nil, faultf("file", "", "%s is used as a template, so it cannot also be a .dpf file", name)
+	}
 	if known := l.texts[name]; known != nil {
 		return known, nil
 	}

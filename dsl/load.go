@@ -85,9 +85,6 @@ type loader struct {
 	shared map[string]*module
 
 	env env
-	// sealing is true while the policy files are loaded, whose env gives policyVars.
-	sealing    bool
-	policyVars map[string]input
 	// given holds what Options set the root file's variables to.
 	given map[string]input
 	// unset holds a finding for each variable that has no value.
@@ -157,9 +154,11 @@ func (l *loader) loadRoot(name string) bool {
 // loadPolicyFiles makes new modules even of files that the root imports, since
 // its env and inputs must not loosen these policies.
 func (l *loader) loadPolicyFiles() {
-	shared, first := l.shared, len(l.modules)
-	l.shared, l.sealing = map[string]*module{}, true
+	shared := l.shared
+	defer func() { l.shared = shared }()
 	for _, name := range l.PolicyFiles {
+		l.shared = map[string]*module{}
+		first := len(l.modules)
 		m, err := l.importFile(path.Clean(name), nil, nil)
 		if err == nil && len(m.namespace("policy").members)+len(m.namespace("import").members) == 0 && !m.namespace("policy").incomplete {
 			err = faultf("file", "", "%s holds no policy", name)
@@ -167,11 +166,12 @@ func (l *loader) loadPolicyFiles() {
 		if err != nil {
 			l.report(hcl.Range{Filename: name}, err)
 		}
-	}
-	l.shared, l.sealing = shared, false
-	for _, m := range l.modules[first:] {
-		if d := m.namespace("env").members[l.env.Name]; d != nil {
-			l.policyVars = d.readEnv().vars
+		vars := map[string]input{}
+		for _, m := range l.modules[first:] {
+			if d := m.namespace("env").members[l.env.Name]; d != nil {
+				maps.Copy(vars, d.readEnv().vars)
+			}
+			m.policyVars = vars
 		}
 	}
 }

@@ -25,8 +25,9 @@ type module struct {
 	*text
 	// importer is the import block that gives the module its inputs, if any.
 	importer *declaration
-	// sealed is true for a policy file and what it imports.
-	sealed bool
+	// policyVars is nil but for a policy file and what it imports, where it takes
+	// the place of the env's vars.
+	policyVars map[string]input
 	// order lists the named blocks as written.
 	order      []*declaration
 	namespaces map[string]*namespace
@@ -36,7 +37,7 @@ type module struct {
 }
 
 func (l *loader) newModule(source *text, importer *declaration) *module {
-	m := &module{loader: l, text: source, importer: importer, sealed: l.sealing, namespaces: map[string]*namespace{}, roots: map[string]cty.Value{}}
+	m := &module{loader: l, text: source, importer: importer, namespaces: map[string]*namespace{}, roots: map[string]cty.Value{}}
 	m.locals = newLocals(m, m, nil)
 	for _, block := range source.Blocks {
 		top, known := schema.Top(block.Type)

@@ -32,7 +32,7 @@ func (d *declaration) policy() model.Policy {
 			d.checkSelf(s, policy.AppliesTo)
 		}
 	}
-	if len(d.findings) == before {
+	if !d.findings[before:].HasErrors() {
 		policy.Check = func(subject model.Subject) error { return d.judge(condition, message, subject) }
 	}
 	return *policy
@@ -146,6 +146,7 @@ func (s *self) note(path []string, value cty.Value) cty.Value {
 
 // waitsFor reports whether a param will set the attribute. s may be nil.
 func (s *self) waitsFor(path []string) bool {
+	path = path[max(slices.Index(path, "runs_on"), 0):]
 	return s != nil && len(s.Pending) > 0 && slices.Contains(s.Pending, strings.Join(path, "."))
 }
 

@@ -241,8 +241,8 @@ func (t *tree) nestedField(block *hclsyntax.Block) *schema.Field {
 func (t *tree) readDynamic(block *hclsyntax.Block, in scope) {
 	forEach := block.Body.Attributes["for_each"]
 	content := slices.IndexFunc(block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "content" })
-	if len(block.Labels) != 1 || forEach == nil || content < 0 || len(block.Body.Attributes)+len(block.Body.Blocks) != 2 || block.Labels[0] == "job" {
-		t.report(block.DefRange(), faultf("block", `Write dynamic "init" { for_each = ..., content { ... } } on separate lines. A job takes for_each itself.`,
+	if len(block.Labels) != 1 || forEach == nil || content < 0 || len(block.Body.Attributes)+len(block.Body.Blocks) != 2 || block.Labels[0] == "job" || block.Labels[0] == "locals" {
+		t.report(block.DefRange(), faultf("block", `Write dynamic "init" { for_each = ..., content { ... } } on separate lines. A job takes for_each itself, and locals cannot be repeated.`,
 			"a dynamic block takes a block type, for_each and content, and nothing else"))
 		return
 	}

@@ -135,7 +135,7 @@ func (d *declaration) input() (input, error) {
 // envVars returns what the chosen env gives the module. A policy file is out of
 // the reach of the file that it judges, so it has only its own env of that name.
 func (m *module) envVars() map[string]input {
-	if m.sealed {
+	if m.policyVars != nil {
 		return m.policyVars
 	}
 	return m.env.vars

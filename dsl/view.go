@@ -71,6 +71,9 @@ func (v *view) Get(name string) (cty.Value, error) {
 		holder = v.spec
 	}
 	value := field.In(holder)
+	if job, ok := reflect.TypeAssert[*model.Job](v.holder.Addr()); ok && field.Type == schema.Message && job.BatchAPI != nil {
+		value = reflect.ValueOf(job.BatchAPI)
+	}
 	if field.Param != nil && !holder.FieldByIndex(field.Param).IsZero() && v.self == nil {
 		return cty.StringVal(holder.FieldByIndex(field.Param).String()), nil
 	}

@@ -129,6 +129,7 @@ func (ds Diagnostics) Sorted() Diagnostics {
 			a.Range.Start.Line-b.Range.Start.Line,
 			a.Range.Start.Column-b.Range.Start.Column,
 			strings.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Severity, b.Severity),
 			strings.Compare(a.Message, b.Message),
 		)
 	}

@@ -49,3 +49,11 @@ type Param struct {
 	API   *dataprocpb.TemplateParameter `dpf:"api"`
 	Allow []string                      `dpf:"allow,append"`
 }
+
+// Allowed returns Values, or the list that API gives in its place.
+func (p Param) Allowed() []string {
+	if len(p.Values) > 0 {
+		return p.Values
+	}
+	return p.API.GetValidation().GetValues().GetValues()
+}

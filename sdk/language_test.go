@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -149,4 +150,54 @@ func TestPrerequisitesAreLimited(t *testing.T) {
 	if wantError(t, err, "error[limit]"); compiled != nil {
 		t.Error("a plan came with the error")
 	}
+}
+
+func TestClustersOfOneNameKeepTheirOwnParams(t *testing.T) {
+	sized := func(name string) model.Pipeline {
+		return model.Pipeline{
+			Name: name, Params: []model.Param{{Name: name}}, Jobs: []model.Job{pyspark("load")},
+			RunsOn: &model.Cluster{Name: "etl", Workers: &model.Nodes{CountParam: model.ParamRef(name)}},
+		}
+	}
+	compiled := must(must(sdk.Std(sdk.Options{}))(t).Compile(sized("small"), sized("big")))(t)
+	equal(t, compiled.Pipelines[1].Stages[0].Bindings[0].Name, "BIG")
+}
+
+func TestEveryAllowedValueIsUploadedAndNoOtherPasses(t *testing.T) {
+	file := loadPlatform(t)
+	script, archive := must(file.Upload("job.py"))(t), must(file.Upload("lib"))(t)
+	values := &dataprocpb.ParameterValidation_Values{Values: &dataprocpb.ValueValidation{Values: []string{script, archive}}}
+	pipeline := must(file.Compile(model.Pipeline{
+		Name: "daily", RunsOn: file.Serverless("std.small"),
+		Params: []model.Param{{Name: "file", API: &dataprocpb.TemplateParameter{Validation: &dataprocpb.ParameterValidation{ValidationType: values}}}},
+		Jobs:   []model.Job{{Name: "load", Spec: model.PySpark{Main: "gs://lake/x.py", Args: []string{model.ParamRef("file")}}}},
+	}))(t).Pipelines[0]
+	equal(t, len(pipeline.Uploads), 2)
+	_, err := pipeline.Bind(plan.Inputs{Params: map[string]string{"file": "other"}})
+	wantError(t, err, "must be one of")
+}
+
+func TestPolicyFilesCannotBeTurnedOff(t *testing.T) {
+	const capped = `
+variable "most" { default = 100 }
+env "dev" { vars = { most = 3 } }
+policy "capped" {
+  applies_to = "cluster"
+  condition  = self.workers.count <= var.most
+  message    = local.why
+}
+locals { why = templatefile("why.txt", {}) }`
+	const large = "cluster \"etl\" {\n persistent = true\n workers { count = 10 }\n}\n"
+	files := fstest.MapFS{
+		"capped.dpf": {Data: []byte(capped)}, "why.txt": {Data: []byte("cafe\u0301")},
+		"all.dpf":      {Data: []byte(`import "capped" { source = "capped.dpf" }`)},
+		"other.dpf":    {Data: []byte(`env "dev" {}` + "\n" + `policy "pinned" { extends = std.policy.private_network }`)},
+		"plain.dpf":    {Data: []byte(large + `env "dev" {}`)},
+		"template.dpf": {Data: []byte(large + `env "dev" { vars = { x = templatefile("capped.dpf", {}) } }`)},
+	}
+	opts := sdk.Options{PolicyFiles: []string{"all.dpf", "other.dpf"}, Allow: []string{"all"}}
+	_, err := must(sdk.LoadFS(files, "plain.dpf", opts))(t).Compile()
+	wantError(t, err, `breaks policy "capped"`)
+	_, err = sdk.LoadFS(files, "template.dpf", opts)
+	wantError(t, err, "used as a template")
 }

@@ -124,8 +124,8 @@ func Validator(param model.Param) func(value string) error {
 		compiled[i], _ = regexp.Compile(`^(?:` + pattern + `)$`) // one that fails is a finding of its own
 	}
 	return func(value string) error {
-		if len(param.Values) > 0 && !slices.Contains(param.Values, value) {
-			return fmt.Errorf("param %q is %q, but must be one of %q", param.Name, value, param.Values)
+		if allowed := param.Allowed(); len(allowed) > 0 && !slices.Contains(allowed, value) {
+			return fmt.Errorf("param %q is %q, but must be one of %q", param.Name, value, allowed)
 		}
 		for i, whole := range compiled {
 			if whole != nil && !whole.MatchString(value) {
