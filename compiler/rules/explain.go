@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"github.com/dpflow/dpflow/internal/suggest"
 )
 
@@ -56,16 +58,8 @@ func Index() string {
 }
 
 func wrap(text, margin string) string {
-	var out strings.Builder
-	line := margin
-	for word := range strings.FieldsSeq(text) {
-		if line != margin && len(line)+len(word) > textWidth {
-			out.WriteString(strings.TrimRight(line, " ") + "\n")
-			line = margin
-		}
-		line += word + " "
-	}
-	return out.String() + strings.TrimRight(line, " ") + "\n"
+	lines := wordwrap.WrapString(text, uint(textWidth-len(margin)))
+	return margin + strings.ReplaceAll(lines, "\n", "\n"+margin) + "\n"
 }
 
 func indent(text string) string {
