@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/apispec"
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/hcltext"
 )
@@ -35,7 +36,7 @@ func (b *body) fields(prefix, step string, message protoreflect.Message) {
 		for i := range fields.Len() {
 			field := fields.Get(i)
 			// A job has no field that is always written, and jobs are many.
-			if isBlock(field) != blocks || !message.Has(field) && step != "" {
+			if apispec.IsBlock(field) != blocks || !message.Has(field) && step != "" {
 				continue
 			}
 			path := prefix + string(field.Name())
@@ -81,10 +82,6 @@ func holdsEmptyText(field protoreflect.FieldDescriptor, value protoreflect.Value
 		}
 	}
 	return false
-}
-
-func isBlock(field protoreflect.FieldDescriptor) bool {
-	return field.Message() != nil && !field.IsMap() && field.Message().ParentFile().Package() != "google.protobuf"
 }
 
 // expression returns the value of the attribute with the provider's name.

@@ -62,13 +62,13 @@ func holdToSchema(t *testing.T, r *resource, prefix string, message protoreflect
 			}
 			continue
 		}
-		if inner, found := block.Blocks[name]; found && isBlock(field) {
+		if inner, found := block.Blocks[name]; found && apispec.IsBlock(field) {
 			holdToSchema(t, r, path+".", field.Message(), inner.Block)
 			continue
 		}
 		attribute := block.Attributes[name]
 		if single := len(attribute.Type) > 0 && attribute.Type[0] == '"'; !attribute.Optional && !attribute.Required ||
-			isBlock(field) || single == (field.IsList() || field.IsMap()) {
+			apispec.IsBlock(field) || single == (field.IsList() || field.IsMap()) {
 			t.Errorf("%s: %s is exported as %s, which the provider has as %q", r.kind, path, name, attribute.Type)
 		}
 	}
