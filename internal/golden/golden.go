@@ -20,6 +20,7 @@ import (
 	"github.com/dpflow/dpflow/internal/apifile"
 	"github.com/dpflow/dpflow/internal/output"
 	"github.com/dpflow/dpflow/internal/secret"
+	"github.com/dpflow/dpflow/internal/textfile"
 )
 
 const (
@@ -93,7 +94,7 @@ func Compare(dir string, p *plan.Plan) ([]Difference, error) {
 
 func changes(file string, stored []byte, item output.Item) ([]apidiff.Change, error) {
 	compiled := item.YAML()
-	if bytes.Equal(bytes.TrimPrefix(normalised(stored), []byte(header)), compiled) {
+	if bytes.Equal(bytes.TrimPrefix(textfile.Clean(stored), []byte(header)), compiled) {
 		return nil, nil
 	}
 	if item.Object == nil {
@@ -111,14 +112,6 @@ func changes(file string, stored []byte, item output.Item) ([]apidiff.Change, er
 		found = append(found, apidiff.Change{Path: path, Old: "not an input field"})
 	}
 	return found, nil
-}
-
-func normalised(stored []byte) []byte {
-	stored = bytes.TrimPrefix(stored, []byte("\ufeff"))
-	if bytes.IndexByte(stored, '\r') < 0 {
-		return stored
-	}
-	return bytes.ReplaceAll(stored, []byte("\r\n"), []byte("\n"))
 }
 
 // Update makes the golden files in dir match p, all or none. It removes only

@@ -2,7 +2,20 @@
 // naming a wrong encoding, and finding lines and columns.
 package textfile
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// Clean returns text with no byte order mark, and with LF for each CRLF. It
+// copies only if it must.
+func Clean(text []byte) []byte {
+	text = text[Start(text):]
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
 
 // WideEncoding returns "UTF-16" or "UTF-32" for text that has such a mark, or
 // zeros beside ASCII, and otherwise "".

@@ -25,6 +25,12 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
+func TestClean(t *testing.T) {
+	if got, want := string(Clean([]byte("\ufeffa\r\nb\rc\n"))), "a\nb\rc\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLines(t *testing.T) {
 	text := []byte("\ufeffa\r\nb\rc\n\nd\r")
 	starts := LineStarts(text)

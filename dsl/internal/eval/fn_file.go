@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/dpflow/dpflow/internal/textfile"
 )
 
 func fileFunctions() []builtin {
@@ -57,11 +59,7 @@ func readText(c *call) (cty.Value, error) {
 		wrong.Fatal = true
 		return cty.DynamicVal, inArgument(0, wrong)
 	}
-	return cty.StringVal(cleanText(string(data))), nil
-}
-
-func cleanText(text string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	return cty.StringVal(string(textfile.Clean(data))), nil
 }
 
 func fileExists(c *call) (cty.Value, error) {

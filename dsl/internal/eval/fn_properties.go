@@ -7,6 +7,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/dpflow/dpflow/internal/textfile"
 )
 
 const propertySpace = " \t\f"
@@ -17,7 +19,7 @@ func propertiesDecode(c *call) (cty.Value, error) {
 	if err := c.admitDecoding("\n\r\\"); err != nil {
 		return cty.DynamicVal, err
 	}
-	lines := strings.Split(strings.ReplaceAll(cleanText(c.string(0)), "\r", "\n"), "\n")
+	lines := strings.Split(strings.ReplaceAll(string(textfile.Clean([]byte(c.string(0)))), "\r", "\n"), "\n")
 	members := map[string]cty.Value{}
 	for i := 0; i < len(lines); i++ {
 		line, number := strings.TrimLeft(lines[i], propertySpace), i+1
