@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/dpflow/dpflow/internal/textfile"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -88,7 +89,7 @@ func (l *loader) uploadFile(name string, info fs.FileInfo) (model.Upload, error)
 func (l *loader) readUpload(name string) ([]byte, error) {
 	data, err := l.readAtMost(name, largestUpload)
 	if slices.Contains([]string{".py", ".sh", ".sql", ".hql", ".pig", ".r", ".ipynb"}, strings.ToLower(path.Ext(name))) && utf8.Valid(data) {
-		data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		data = textfile.Clean(data)
 	}
 	return data, err
 }

@@ -42,7 +42,7 @@ jobs:
         run: go install ./cmd/dpflow
 
       - run: dpflow fmt --check
-      - run: dpflow check --strict --format github
+      - run: dpflow check --strict --all-envs --format github
       - run: dpflow test
 
       # A pull request from a fork cannot sign in, so it gets no plan.
