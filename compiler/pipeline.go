@@ -59,6 +59,7 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	}
 	p.constant(p.block.at("description"), declared.Description)
 	p.checkSchedule()
+	c.blocks = slices.Grow(c.blocks, len(p.steps))
 	p.params = p.declareParams()
 	c.uploads.take()
 
@@ -112,7 +113,7 @@ func (p *pipeline) stepIDs(steps []int, in *stage) []string {
 	var ids []string
 	for _, index := range steps {
 		if in == nil || p.steps[index].stage == in {
-			ids = append(ids, p.steps[index].id)
+			ids = append(slices.Grow(ids, len(steps)-len(ids)), p.steps[index].id)
 		}
 	}
 	return ids

@@ -2,6 +2,9 @@ package compiler
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
+	"sync"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
@@ -18,8 +21,12 @@ func (p *pipeline) lowerTemplate(s *stage) {
 		Id: s.ID, Placement: proto.CloneOf(s.compute.placement), Jobs: make([]*dataprocpb.OrderedJob, len(s.steps)),
 	}
 	by := &author{pipeline: p.model, compute: s.compute, jobs: make([]*model.Job, len(s.steps))}
+	problems := make([][]mapping.Problem, len(s.steps))
+	onAllCores(len(s.steps), func(i int) { template.Jobs[i], problems[i] = p.orderedJob(&p.steps[s.steps[i]]) })
 	for i, index := range s.steps {
-		template.Jobs[i], by.jobs[i] = p.orderedJob(&p.steps[index]), p.steps[index].job
+		by.jobs[i] = p.steps[index].job
+		p.problems(p.source(&p.steps[index]).at(), problems[i])
+		p.finishJob(&p.steps[index], template.Jobs[i])
 	}
 	p.lower(p.block.at(), p.block.value, template)
 	switch api := p.model.API; {
@@ -33,13 +40,37 @@ func (p *pipeline) lowerTemplate(s *stage) {
 	s.Template, p.trail[template] = template, by
 }
 
-func (p *pipeline) orderedJob(s *step) *dataprocpb.OrderedJob {
-	block, on := p.source(s), s.stage.compute
+// onAllCores calls work for each index below count, in no fixed order.
+func onAllCores(count int, work func(int)) {
+	// Fewer jobs than this are done before another core has woken.
+	const leastShare = 200
+	shares := max(min(runtime.GOMAXPROCS(0), count/leastShare), 1)
+	run := func(share int) {
+		for i := count * share / shares; i < count*(share+1)/shares; i++ {
+			work(i)
+		}
+	}
+	var others sync.WaitGroup
+	for share := 1; share < shares; share++ {
+		others.Go(func() { run(share) })
+	}
+	run(0)
+	others.Wait()
+}
+
+// orderedJob lowers a job's attributes. It changes nothing in the compilation.
+func (p *pipeline) orderedJob(s *step) (*dataprocpb.OrderedJob, []mapping.Problem) {
 	job := &dataprocpb.OrderedJob{StepId: s.id, PrerequisiteStepIds: p.stepIDs(s.after, s.stage)}
-	workload := workloadOf(job, s.kind.Template)
-	p.lower(block.at(), s.spec, workload)
-	p.lower(block.at(), block.value, workload)
-	p.lower(block.at(), block.value, job)
+	env, own, workload := p.unit.Env, reflectOf(s.job), workloadOf(job, s.kind.Template)
+	return job, slices.Concat(mapping.Lower(env, s.spec, workload), mapping.Lower(env, own, workload), mapping.Lower(env, own, job))
+}
+
+// finishJob adds what few jobs have: an api block, or tuning.
+func (p *pipeline) finishJob(s *step, job *dataprocpb.OrderedJob) {
+	if len(s.job.LogLevels) == 0 && s.job.API == nil && s.job.BatchAPI == nil && s.job.Tune == nil {
+		return
+	}
+	block, on, workload := p.source(s), s.stage.compute, workloadOf(job, s.kind.Template)
 	if len(s.job.LogLevels) > 0 && !mapping.For(block.value, workload).Binds("log_levels") {
 		p.report(block.at("log_levels"), finding{
 			rule: "compute-mismatch", message: fmt.Sprintf("%s sets log_levels, which the service has no field for in a %s job", block, s.kind.Name),
@@ -62,7 +93,6 @@ func (p *pipeline) orderedJob(s *step) *dataprocpb.OrderedJob {
 			properties.Set(protoreflect.ValueOfString(key).MapKey(), protoreflect.ValueOfString(value))
 		}
 	}
-	return job
 }
 
 // workloadOf returns the message for the job's kind, within an OrderedJob or a Batch.

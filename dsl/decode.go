@@ -140,13 +140,13 @@ func (s *setting) decodeValue(value cty.Value) (reflect.Value, error) {
 		if field.Single && value.Type() == cty.String {
 			return reflect.ValueOf([]string{value.AsString()}), nil
 		}
-		return typed(field)(decodeList(value, decodeText))
+		return typed(field)(decodeList(s, value, decodeText))
 	case schema.TextMap:
 		return typed(field)(decodeMap(s, value, decodeText))
 	case schema.NumberMap:
 		return typed(field)(decodeMap(s, value, decodeNumber))
 	case schema.Jobs:
-		return typed(field)(decodeJobs(nil, value, s.writer.scope))
+		return typed(field)(s.writer.module.decodeJobs(nil, value, s.writer.scope))
 	case schema.Compute, schema.Scaling:
 		return decodeBlockRef(field, value)
 	}

@@ -111,7 +111,7 @@ func (j *jobBlock) leftOut(each instance) model.Job {
 	if after := j.pipeline.body(j.block).Attributes["after"]; after != nil && t.block != nil {
 		t.settings = []*setting{t.readAttribute(t.block.Field("after"), after, each.scope)}
 		// With no instance, what depends on each is unknown, and the rest still holds.
-		if job.After, _ = decodeJobs(nil, j.pipeline.eval.Eval(after.Expr, each.scope), each.scope); len(j.instances) > 0 && t.damaged {
+		if job.After, _ = j.pipeline.decodeJobs(nil, j.pipeline.eval.Eval(after.Expr, each.scope), each.scope); len(j.instances) > 0 && t.damaged {
 			job.After = nil
 		}
 	}
@@ -145,7 +145,7 @@ func (i *jobInstance) evaluate() (*tree, error) {
 
 // decodeJobs appends the names of the jobs in a list, at any depth. It goes on
 // past a value that is not known.
-func decodeJobs(names []string, value cty.Value, in scope) (_ []string, err error) {
+func (l *loader) decodeJobs(names []string, value cty.Value, in scope) (_ []string, err error) {
 	switch ref, _ := eval.AsRef(value); ref := ref.(type) {
 	case *jobBlock:
 		return append(names, ref.name), nil
@@ -168,9 +168,10 @@ func decodeJobs(names []string, value cty.Value, in scope) (_ []string, err erro
 	case !isList(value) && !isMap(value):
 		return names, wrongType("a reference to a job, such as job.extract", value)
 	}
-	for i, item := range value.AsValueSlice() {
+	names = slices.Grow(names, value.LengthInt())
+	for i, item := range l.eval.Slice(value) {
 		var failure error
-		if names, failure = decodeJobs(names, item, in); failure != nil && (err == nil || errors.Is(err, errReported)) {
+		if names, failure = l.decodeJobs(names, item, in); failure != nil && (err == nil || errors.Is(err, errReported)) {
 			err = inItem(strconv.Itoa(i), failure)
 		}
 	}

@@ -94,7 +94,7 @@ func (p *pipeline) build(release bool) model.Pipeline {
 	p.own.lostBlock = p.incomplete
 	p.own.buildInto(reflect.ValueOf(&built).Elem())
 	p.locals.evaluate()
-	built.Jobs = make([]model.Job, 0, len(p.order))
+	built.Jobs = make([]model.Job, 0, p.countSteps())
 	for _, job := range p.order {
 		if p.eval.Stopped() {
 			p.own.lostBlock = true
@@ -106,6 +106,18 @@ func (p *pipeline) build(release bool) model.Pipeline {
 	}
 	p.chargeComputes(&built)
 	return built
+}
+
+// countSteps sizes the list of jobs. A few blocks are likely to be loops, and
+// are cheap to expand first; many are left to be parsed as they are reached.
+func (p *pipeline) countSteps() int {
+	const few = 50
+	count := len(p.order)
+	for i := 0; i < len(p.order) && len(p.order) <= few; i++ {
+		_ = p.order[i].expand() // with nothing active there is no cycle to report here
+		count += max(len(p.order[i].instances)-1, 0)
+	}
+	return count
 }
 
 // runsOn returns the pipeline's compute, or nil.

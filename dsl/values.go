@@ -93,12 +93,12 @@ func isMap(value cty.Value) bool {
 	return !value.IsNull() && (value.Type().IsObjectType() || value.Type().IsMapType())
 }
 
-func decodeList[T any](value cty.Value, item func(cty.Value) (T, error)) ([]T, error) {
+func decodeList[T any](s *setting, value cty.Value, item func(cty.Value) (T, error)) ([]T, error) {
 	if !isList(value) {
 		return nil, wrongType("a list, written in [ ]", value)
 	}
 	items := make([]T, value.LengthInt())
-	for i, element := range value.AsValueSlice() {
+	for i, element := range s.writer.module.eval.Slice(value) {
 		var err error
 		if items[i], err = item(element); err != nil {
 			return nil, inItem(strconv.Itoa(i), err)

@@ -15,7 +15,7 @@ const (
 
 // Replaceable reports whether a parameter may name path in a workflow template.
 func Replaceable(path Path) Support {
-	var names []string
+	names := make([]string, 0, 8)
 	for _, step := range path {
 		if step.Kind == Field {
 			names = append(names, step.Name)

@@ -1,19 +1,24 @@
 package apipath
 
 import (
-	"cmp"
+	"maps"
+	"reflect"
 	"slices"
+	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// VisitText calls edit for each string in object, in a fixed order, and stores
-// what it returns. The path is valid only during the call. A map's keys are
-// not visited, but are the last step of their values' paths.
+// VisitText calls edit for each string in object that is set, in a fixed order,
+// and stores what it returns. The path is valid only during the call. A map's
+// keys are not visited, but are the last step of their values' paths.
+//
+// It walks the generated structs, since protoreflect allocates for each string
+// and takes several times as long.
 func VisitText(object proto.Message, edit func(path Path, text string) string) {
 	v := textVisitor{edit: edit, path: make(Path, 0, 16)}
-	v.message(object.ProtoReflect())
+	v.value(reflect.ValueOf(object))
 }
 
 type textVisitor struct {
@@ -21,57 +26,62 @@ type textVisitor struct {
 	path Path
 }
 
-func (v *textVisitor) message(message protoreflect.Message) {
-	fields := message.Descriptor().Fields()
-	for i := range fields.Len() {
-		field := fields.Get(i)
-		item := field
-		if field.IsMap() {
-			item = field.MapValue()
-		}
-		if kind := item.Kind(); kind != protoreflect.StringKind && kind != protoreflect.MessageKind || !message.Has(field) {
-			continue
-		}
-		v.path = append(v.path, Step{Name: string(field.Name())})
-		switch value := message.Get(field); {
-		case field.IsMap():
-			v.entries(value.Map())
-		case field.IsList():
-			for list, n := value.List(), 0; n < list.Len(); n++ {
-				v.path = append(v.path, Step{Kind: Index, Index: n})
-				if edited, changed := v.value(item, list.Get(n)); changed {
-					list.Set(n, edited)
-				}
-				v.path = v.path[:len(v.path)-1]
-			}
-		default:
-			if edited, changed := v.value(item, value); changed {
-				message.Set(field, edited)
-			}
-		}
-		v.path = v.path[:len(v.path)-1]
-	}
+// structField is a field of a generated struct. A oneof has no name: it holds a
+// struct whose one field does.
+type structField struct {
+	index int
+	name  string
 }
 
-func (v *textVisitor) entries(entries protoreflect.Map) {
-	keys := make([]protoreflect.MapKey, 0, entries.Len())
-	for key := range entries.Range {
-		keys = append(keys, key)
+var structFields sync.Map // reflect.Type to []structField
+
+func fieldsOf(message reflect.Type) []structField {
+	if known, ok := structFields.Load(message); ok {
+		return known.([]structField)
 	}
-	slices.SortFunc(keys, func(a, b protoreflect.MapKey) int { return cmp.Compare(a.String(), b.String()) })
-	for _, key := range keys {
-		text := entries.Get(key).String()
-		if edited := v.edit(append(v.path, Step{Kind: Key, Name: key.String()}), text); edited != text {
-			entries.Set(key, protoreflect.ValueOfString(edited))
+	var fields []structField
+	for field := range message.Fields() {
+		_, name, _ := strings.Cut(field.Tag.Get("protobuf"), "name=")
+		if name, _, _ = strings.Cut(name, ","); field.IsExported() {
+			fields = append(fields, structField{field.Index[0], name})
 		}
 	}
+	structFields.Store(message, fields)
+	return fields
 }
 
-func (v *textVisitor) value(field protoreflect.FieldDescriptor, value protoreflect.Value) (edited protoreflect.Value, changed bool) {
-	if field.Kind() == protoreflect.MessageKind {
-		v.message(value.Message())
-		return value, false
+func (v *textVisitor) within(step Step, value reflect.Value) {
+	v.path = append(v.path, step)
+	v.value(value)
+	v.path = v.path[:len(v.path)-1]
+}
+
+func (v *textVisitor) value(value reflect.Value) {
+	switch value.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		v.value(value.Elem())
+	case reflect.Struct:
+		for _, field := range fieldsOf(value.Type()) {
+			if part := value.Field(field.index); field.name == "" {
+				v.value(part)
+			} else if !part.IsZero() {
+				v.within(Step{Name: field.name}, part)
+			}
+		}
+	case reflect.Slice:
+		for i := range value.Len() {
+			v.within(Step{Kind: Index, Index: i}, value.Index(i))
+		}
+	case reflect.Map:
+		entries, _ := reflect.TypeAssert[map[string]string](value)
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if edited := v.edit(append(v.path, Step{Kind: Key, Name: key}), entries[key]); edited != entries[key] {
+				entries[key] = edited
+			}
+		}
+	case reflect.String:
+		if edited := v.edit(v.path, value.String()); edited != value.String() {
+			value.SetString(edited)
+		}
 	}
-	text := v.edit(v.path, value.String())
-	return protoreflect.ValueOfString(text), text != value.String()
 }

@@ -107,7 +107,7 @@ func (c *call) evalArguments() error {
 		if _, err := c.measure(list); err != nil {
 			return err
 		}
-		c.values = append(c.values[:last], c.slice(list)...)
+		c.values = append(c.values[:last], c.Slice(list)...)
 	}
 	c.args = c.values[start:len(c.values):len(c.values)]
 	return c.checkCount(len(c.args))

@@ -57,7 +57,7 @@ func (e *Evaluator) convert(v cty.Value, t cty.Type) (cty.Value, error) {
 }
 
 func (e *Evaluator) toTuple(v cty.Value, types []cty.Type) (cty.Value, error) {
-	values := e.slice(v)
+	values := e.Slice(v)
 	if len(values) != len(types) {
 		return v, errorf(ruleType, "expected a list of %d elements, found one of %d", len(types), len(values))
 	}
@@ -112,7 +112,7 @@ func (e *Evaluator) checkAbsent(v cty.Value, t cty.Type, absent []string) error 
 }
 
 func (e *Evaluator) toCollection(v cty.Value, t cty.Type) (cty.Value, error) {
-	values, element := e.slice(v), t.ElementType()
+	values, element := e.Slice(v), t.ElementType()
 	err := e.convertAll(v, values, element)
 	if err == nil && element.HasDynamicTypes() && len(values) > 0 {
 		if element, err = e.unify(typesOf(values)); err == nil {

@@ -87,7 +87,7 @@ func fileSet(c *call) (cty.Value, error) {
 	if slices.ContainsFunc(names, hasDelimiter) {
 		return cty.DynamicVal, reservedCharacter("the name of a file")
 	}
-	listing, err := c.newSet(c.slice(stringList(names)), cty.String)
+	listing, err := c.newSet(c.Slice(stringList(names)), cty.String)
 	if err == nil {
 		c.listings[key] = listing
 	}

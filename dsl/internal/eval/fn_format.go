@@ -179,7 +179,7 @@ func formatList(c *call) (cty.Value, error) {
 		if arg.IsNull() || !isSequence(arg.Type()) {
 			continue
 		}
-		if columns[i] = c.slice(arg); count >= 0 && len(columns[i]) != count {
+		if columns[i] = c.Slice(arg); count >= 0 && len(columns[i]) != count {
 			return arg, inArgument(i, errorf(ruleValue, "this list has %d elements, but the one before it has %d", len(columns[i]), count))
 		}
 		count = len(columns[i])

@@ -64,7 +64,7 @@ func concat(c *call) (cty.Value, error) {
 	}
 	values := make([]cty.Value, 0, count)
 	for _, list := range c.args {
-		values = append(values, c.slice(list)...)
+		values = append(values, c.Slice(list)...)
 	}
 	tuple := cty.TupleVal(values)
 	if types := typesOf(c.args); all(types, cty.Type.IsListType) {
@@ -116,7 +116,7 @@ func elementAt(c *call) (cty.Value, error) {
 }
 
 func one(c *call) (cty.Value, error) {
-	switch values := c.slice(c.args[0]); len(values) {
+	switch values := c.Slice(c.args[0]); len(values) {
 	case 0:
 		return cty.NullVal(cty.DynamicPseudoType), nil
 	case 1:
@@ -127,7 +127,7 @@ func one(c *call) (cty.Value, error) {
 }
 
 func compact(c *call) (cty.Value, error) {
-	kept := slices.DeleteFunc(c.slice(c.args[0]), func(v cty.Value) bool { return v.IsNull() || v.AsString() == "" })
+	kept := slices.DeleteFunc(c.Slice(c.args[0]), func(v cty.Value) bool { return v.IsNull() || v.AsString() == "" })
 	for _, v := range kept {
 		if mayBeEmpty(v.AsString()) {
 			return v, c.misused(0, v.AsString())
@@ -150,7 +150,7 @@ func (c *call) position() (int, error) {
 	if c.size.unknown && !c.args[1].IsWhollyKnown() {
 		return -1, nil
 	}
-	for i, element := range c.slice(c.args[0]) {
+	for i, element := range c.Slice(c.args[0]) {
 		if c.size.unknown && !element.IsWhollyKnown() {
 			continue
 		}
@@ -178,7 +178,7 @@ func indexOf(c *call) (cty.Value, error) {
 }
 
 func matchKeys(c *call) (cty.Value, error) {
-	values := c.slice(c.args[0])
+	values := c.Slice(c.args[0])
 	if count := c.args[1].LengthInt(); count != len(values) {
 		return cty.DynamicVal, inArgument(1, errorf(ruleValue, "there are %d keys for %d values", count, len(values)))
 	}
@@ -195,7 +195,7 @@ func matchKeys(c *call) (cty.Value, error) {
 func findTruth(settles bool) func(*call) (cty.Value, error) {
 	return func(c *call) (cty.Value, error) {
 		found := false
-		for i, element := range c.slice(c.args[0]) {
+		for i, element := range c.Slice(c.args[0]) {
 			if !element.IsKnown() {
 				continue
 			}

@@ -54,7 +54,7 @@ func sum(c *call) (cty.Value, error) {
 		return cty.DynamicVal, inArgument(0, errorf(ruleValue, "the list is empty").withHelp("Write sum(concat([0], list)) if it may be."))
 	}
 	total := cty.Zero
-	for i, element := range c.slice(c.args[0]) {
+	for i, element := range c.Slice(c.args[0]) {
 		n, err := c.toNumber(element)
 		if err == nil {
 			total, err = c.arithmetic(hclsyntax.OpAdd, total, n)

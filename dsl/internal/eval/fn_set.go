@@ -23,7 +23,7 @@ func setFunctions() []builtin {
 }
 
 func distinct(c *call) (cty.Value, error) {
-	kept, _, err := c.unique(c.slice(c.args[0]))
+	kept, _, err := c.unique(c.Slice(c.args[0]))
 	return newList(kept, c.args[0].Type().ElementType()), err
 }
 
@@ -32,7 +32,7 @@ func (e *Evaluator) alike(sequences []cty.Value) ([][]cty.Value, cty.Type, error
 	t, err := e.unifyElements(typesOf(sequences), cty.List)
 	lists := make([][]cty.Value, len(sequences))
 	for i := 0; i < len(lists) && err == nil; i++ {
-		lists[i] = e.slice(sequences[i])
+		lists[i] = e.Slice(sequences[i])
 		err = e.convertAll(sequences[i], lists[i], t.ElementType())
 	}
 	return lists, t.ElementType(), err

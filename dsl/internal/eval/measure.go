@@ -165,8 +165,9 @@ func (e *Evaluator) elements(v cty.Value) iter.Seq2[cty.Value, cty.Value] {
 	}
 }
 
-// slice returns the elements of a collection.
-func (e *Evaluator) slice(v cty.Value) []cty.Value {
+// Slice returns the elements of a collection, without the number that cty makes
+// for each index.
+func (e *Evaluator) Slice(v cty.Value) []cty.Value {
 	all := make([]cty.Value, 0, v.LengthInt())
 	for _, element := range e.elements(v) {
 		all = append(all, element)
