@@ -147,17 +147,20 @@ func (p *pipeline) orderStages(stages []*stage, steps []int) []*stage {
 	for i, index := range order {
 		ordered[i], position[index] = stages[index], i
 	}
+	if len(cycles) == 0 {
+		if len(stages) > 1 {
+			p.warnOfWaits(ordered)
+		}
+		return ordered
+	}
 	// Later checks may rely on an acyclic plan, even one with errors.
-	for _, s := range ordered[:len(ordered)*min(len(cycles), 1)] {
+	for _, s := range ordered {
 		s.After = nil
 		for _, other := range after[s.index] {
 			if position[other] < position[s.index] {
 				s.After = append(s.After, stages[other].ID)
 			}
 		}
-	}
-	if len(cycles) == 0 && len(stages) > 1 {
-		p.warnOfWaits(ordered)
 	}
 	return ordered
 }

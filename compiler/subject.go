@@ -138,7 +138,13 @@ func (r readBack) pipeline(compiled *plan.Pipeline, wanted map[string]bool) {
 
 // mergeStage keeps in the pipeline only what holds for this stage too.
 func mergeStage(whole, stage *model.Pipeline) {
-	if whole.Timeout = max(whole.Timeout, stage.Timeout) * min(whole.Timeout, stage.Timeout, 1); whole.KMSKey != stage.KMSKey {
+	// One stage without a timeout leaves the pipeline without one.
+	if whole.Timeout == 0 || stage.Timeout == 0 {
+		whole.Timeout = 0
+	} else {
+		whole.Timeout = max(whole.Timeout, stage.Timeout)
+	}
+	if whole.KMSKey != stage.KMSKey {
 		whole.KMSKey = ""
 	}
 	shared := map[string]string{}

@@ -50,7 +50,7 @@ func (m *module) Get(name string) (cty.Value, error) {
 	case "param":
 		root = paramNames{}
 	case "run":
-		root = record{"run", map[string]cty.Value{"id": cty.StringVal(model.RunID), "date": cty.StringVal(model.RunDate)}}.pointer()
+		root = &record{"run", map[string]cty.Value{"id": cty.StringVal(model.RunID), "date": cty.StringVal(model.RunDate)}}
 	case "std":
 		root = std{m.loader}
 	case "each":
@@ -166,8 +166,6 @@ type record struct {
 	name   string
 	values map[string]cty.Value
 }
-
-func (r record) pointer() *record { return &r }
 
 func (r *record) Describe() string { return r.name }
 func (r *record) Names() []string  { return slices.Sorted(maps.Keys(r.values)) }
