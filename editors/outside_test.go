@@ -110,7 +110,7 @@ func TestVSCode(t *testing.T) {
 	for _, scope := range []string{"User", "Machine"} {
 		write(t, filepath.Join(home, "data", scope, "settings.json"), `{
 			"telemetry.telemetryLevel": "off", "chat.disableAIFeatures": true, "workbench.startupEditor": "none",
-			"editor.minimap.enabled": false, "breadcrumbs.enabled": false, "files.autoSave": "off",
+			"editor.minimap.enabled": false, "breadcrumbs.enabled": false, "files.autoSave": "off", "editor.acceptSuggestionOnEnter": "off",
 			"workbench.secondarySideBar.defaultVisibility": "hidden", "window.title": "${activeEditorShort}", "dpflow.path": "`+s.Dpflow+`"
 		}`)
 	}

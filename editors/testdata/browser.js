@@ -12,6 +12,9 @@ async function edit(page) {
     await see(".quick-input-box input");
     await keys.type(typed);
     await page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+    // The picker's key bindings stay on until a timer after the next frame, and would swallow a key.
+    await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   };
   const command = async (title) => {
     await keys.press("F1");
@@ -49,11 +52,11 @@ async function edit(page) {
 
   await go(4, 100);
   await keys.type('\nmaster {\nmachine = "n2-highmem-4', { delay: 60 });
+  await see(".view-line", /^\s*master.\{/);
   await see(".suggest-widget .monaco-list-row", /32 GB, .* USD an hour/);
   await page.waitForTimeout(1500); // for the rest of the window to settle
   await page.screenshot({ path: screenshot });
-  await keys.press("ArrowDown");
-  await keys.press("Enter");
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "n2-highmem-48" }).click();
   await see(".view-line", /"n2-highmem-48"/);
   await errors(0);
 }
