@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -59,25 +58,30 @@ func folderOf(t *testing.T, p *plan.Plan) string {
 	return dir
 }
 
+// release is an installed Airflow: its Python, and its own code if that lies elsewhere.
+type release struct{ python, code string }
+
+// onEachRelease runs a test on the oldest and the newest Airflow that the export serves.
+func onEachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Run("2.10", func(t *testing.T) {
+		test(t, release{outside.Peer(t, "airflow2/bin/python"), outside.Peer(t, "airflow2-code/lib/python3.8/site-packages")})
+	})
+	t.Run("3", func(t *testing.T) { test(t, release{python: outside.Peer(t, "airflow/bin/python")}) })
+}
+
 // drive gives the trials to Airflow, with stand-ins for the Google provider.
-func drive(t *testing.T, trials []trial) []outcome {
+func (r release) drive(t *testing.T, trials []trial) []outcome {
 	home := t.TempDir()
-	python := func(args ...string) {
-		command := exec.Command(outside.Peer(t, "airflow/bin/python"), args...)
-		command.Env = append(os.Environ(), "AIRFLOW_HOME="+home, "AIRFLOW__CORE__DAGS_FOLDER="+trials[0].Folder,
-			"AIRFLOW__CORE__LOAD_EXAMPLES=False", "PYTHONDONTWRITEBYTECODE=1")
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output[max(len(output)-5000, 0):])
-		}
-	}
-	if slices.ContainsFunc(trials, func(c trial) bool { return c.Execute }) {
-		python("-m", "airflow", "db", "migrate")
-	}
 	in, out := filepath.Join(home, "trials.json"), filepath.Join(home, "outcomes.json")
 	text, err := json.Marshal(trials)
 	expect.NoError(t, err)
 	expect.NoError(t, os.WriteFile(in, text, 0o666))
-	python("testdata/drive.py", in, out)
+	python := exec.Command(r.python, "testdata/drive.py", in, out)
+	python.Env = append(os.Environ(), "AIRFLOW_HOME="+home, "AIRFLOW__CORE__DAGS_FOLDER="+trials[0].Folder,
+		"AIRFLOW__CORE__LOAD_EXAMPLES=False", "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+r.code)
+	if output, err := python.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output[max(len(output)-5000, 0):])
+	}
 	text, err = os.ReadFile(out)
 	expect.NoError(t, err)
 	var outcomes []outcome

@@ -54,9 +54,11 @@ func TestDAGsSendWhatARunSends(t *testing.T) {
 			}
 		}
 	}
-	for i, got := range drive(t, trials) {
-		t.Run(trials[i].RunID+"/"+trials[i].DAG, func(t *testing.T) { checks[i](t, trials[i], got) })
-	}
+	onEachRelease(t, func(t *testing.T, airflow release) {
+		for i, got := range airflow.drive(t, trials) {
+			t.Run(trials[i].RunID+"/"+trials[i].DAG, func(t *testing.T) { checks[i](t, trials[i], got) })
+		}
+	})
 }
 
 func validValue(t *testing.T, param model.Param) string {

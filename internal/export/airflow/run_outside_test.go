@@ -29,6 +29,10 @@ func valuesTrial(t *testing.T) trial {
 }
 
 func TestAFailureFailsTheRunAndTheClusterIsStillDeleted(t *testing.T) {
+	onEachRelease(t, checkFailures)
+}
+
+func checkFailures(t *testing.T, airflow release) {
 	const create, remove = "etl._create_cluster", "etl._delete_cluster"
 	cases := []struct {
 		failing, state string
@@ -47,7 +51,7 @@ func TestAFailureFailsTheRunAndTheClusterIsStillDeleted(t *testing.T) {
 		run.Execute, run.Failing, run.Conf = true, []string{c.failing}, c.conf
 		trials, run.Due = append(trials, run), run.Due.Add(time.Minute)
 	}
-	for i, got := range drive(t, trials) {
+	for i, got := range airflow.drive(t, trials) {
 		tries := map[string]int{}
 		for _, sent := range got.Sent {
 			if tries[sent.Task]++; sent.Task == create && sent.Labels["day"] != "2024-03-31" {
@@ -61,10 +65,14 @@ func TestAFailureFailsTheRunAndTheClusterIsStillDeleted(t *testing.T) {
 }
 
 func TestNamesParamsAndATaskGroupInAnotherDAG(t *testing.T) {
+	onEachRelease(t, checkNamesAndParams)
+}
+
+func checkNamesAndParams(t *testing.T, airflow release) {
 	first := valuesTrial(t)
 	expect.NoError(t, os.WriteFile(filepath.Join(first.Folder, "host.py"), []byte(`
-from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG
+from airflow import DAG
+from airflow.operators.empty import EmptyOperator
 
 with DAG("host", catchup=False, max_active_runs=1, render_template_as_native_obj=True):
     from values_dag import task_group
@@ -81,7 +89,7 @@ with DAG("host", catchup=False, max_active_runs=1, render_template_as_native_obj
 		first.Conf = map[string]string{refusal[0]: refusal[1]}
 		trials = append(trials, first)
 	}
-	got := drive(t, trials)
+	got := airflow.drive(t, trials)
 	for i, refusal := range refusals {
 		if message := got[4+i].Error; !strings.Contains(message, refusal[2]) {
 			t.Errorf("%s=%s gave %q", refusal[0], refusal[1], message)

@@ -1,15 +1,23 @@
 """Loads exported DAGs in Airflow for the Go tests: drive.py CASES.json RESULTS.json."""
 
 import json
+import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pendulum
+import sqlalchemy
 import standins
+from airflow import models, settings
+from airflow.models.base import Base
 from airflow.models.dagbag import DagBag
+from airflow.models.tasklog import LogTemplate
 from airflow.serialization.serialized_objects import SerializedDAG
 from airflow.timetables.base import DataInterval, TimeRestriction
+from airflow.utils import db
+from airflow.utils.session import create_session
 
 
 def load(case):
@@ -40,6 +48,10 @@ def render(case):
         "manual": {"logical_date": due, "data_interval_end": other, "run_after": other},
         "asset_triggered": {"logical_date": None, "data_interval_end": None, "run_after": due},
     }[case["Type"]]
+    if standins.AIRFLOW_2:
+        # There every run has a logical date, and none has run_after.
+        times["logical_date"] = times["logical_date"] or times["run_after"]
+        times.pop("run_after", None)
     run = SimpleNamespace(dag_id=dag.dag_id, run_id=case["RunID"], run_type=case["Type"], start_date=due, conf=case["Conf"], **times)
     params = {name: param.resolve(suppress_exception=True) for name, param in dict(dag.params._ParamsDict__dict).items()}
     standins.OBJECTS.clear()
@@ -77,10 +89,26 @@ def execute(case):
     standins.SENT.clear()
     standins.FAILING.clear()
     standins.FAILING.update(case["Failing"] or ())
-    run = dag.test(logical_date=pendulum.parse(case["Due"]), run_conf=case["Conf"])
+    due = {"execution_date" if standins.AIRFLOW_2 else "logical_date": pendulum.parse(case["Due"])}
+    run = dag.test(**due, run_conf=case["Conf"])
     return {"State": run.state, "Sent": as_json(standins.SENT)}
 
 
+def make_database():
+    if not standins.AIRFLOW_2:
+        subprocess.run([sys.executable, "-m", "airflow", "db", "migrate"], check=True)
+        return
+    # "db migrate" needs the provider that holds the web interface's users. Tasks need only its table.
+    models.import_all_models()
+    sqlalchemy.Table("ab_user", Base.metadata, sqlalchemy.Column("id", sqlalchemy.Integer, primary_key=True))
+    Base.metadata.create_all(settings.engine)
+    db.add_default_pool_if_not_exists()
+    with create_session() as session:
+        session.add(LogTemplate(filename="{{ ti.task_id }}.log", elasticsearch_id=""))
+
+
 if __name__ == "__main__":
-    with open(sys.argv[1]) as cases, open(sys.argv[2], "w") as results:
-        json.dump([execute(case) if case["Execute"] else render(case) for case in json.load(cases)], results)
+    cases = json.loads(Path(sys.argv[1]).read_text())
+    if any(case["Execute"] for case in cases):
+        make_database()
+    Path(sys.argv[2]).write_text(json.dumps([execute(case) if case["Execute"] else render(case) for case in cases]))

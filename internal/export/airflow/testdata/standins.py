@@ -6,7 +6,13 @@ They call nothing. Each adds its request to SENT, and fails if its task is in FA
 import sys
 import types
 
-from airflow.sdk import BaseOperator
+import airflow
+
+AIRFLOW_2 = airflow.__version__.startswith("2.")
+if AIRFLOW_2:
+    from airflow.models import BaseOperator
+else:
+    from airflow.sdk import BaseOperator
 
 SENT, FAILING, OBJECTS = [], set(), {}
 CONNECTION = {"gcp_conn_id": "google_cloud_default", "impersonation_chain": None}
