@@ -4,6 +4,7 @@ package emulator_test
 
 import (
 	"bufio"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -86,4 +87,39 @@ session().range(len(market)).write.parquet(f"gs://acme-finance/reports/{period}/
 	contains(t, refusal, "a hive job cannot run", "--skip reconcile")
 	output, _ = s.Exits(0, s.Dpflow, append(mixed, "--skip", "reconcile,forecast,alert")...)
 	contains(t, output, "2026-03-01 has 43")
+}
+
+func TestSparkR(t *testing.T) {
+	s := localShell(t, map[string]string{
+		"r.dpf": `
+pipeline "r" {
+  runs_on = std.serverless.small
+  flow    = "total >> broken"
+  job "spark_r" "total" {
+    main  = upload("total.R")
+    args  = ["gs://lake/in.csv"]
+    files = [upload("rate.txt")]
+  }
+  job "spark_r" "broken" { main = upload("broken.R") }
+}`,
+		"total.R": `library(SparkR)
+sparkR.session()
+rows <- read.df(commandArgs(trailingOnly = TRUE)[1], "csv", header = "true", inferSchema = "true")
+cat("total", collect(agg(rows, sum(rows$n)))[[1]], "rate", readLines("rate.txt"), "workers", unlist(spark.lapply(1:2, function(n) n * 10)), "\n")`,
+		"broken.R":                 `convert <- function() stop("no rate for XTS"); convert()`,
+		"rate.txt":                 "1.25\n",
+		".dpflow/data/lake/in.csv": "n\n3\n4\n",
+	})
+	_, refusal := s.Exits(1, s.Dpflow, "run", "--local")
+	contains(t, refusal, "a Spark that includes SparkR")
+
+	// A download of Spark is the pyspark package with SparkR beside it.
+	home, pyspark := t.TempDir(), outside.Peer(t, "spark/lib/python3.*/site-packages/pyspark")
+	equal(t, os.MkdirAll(filepath.Join(home, "R/lib"), 0o700), nil)
+	s.Exits(0, "ln", "-s", pyspark+"/bin", pyspark+"/jars", home)
+	s.Exits(0, "ln", "-s", outside.Peer(t, "r/lib/R/library/SparkR"), home+"/R/lib")
+	s.Env = []string{"SPARK_HOME=" + home, "PATH=" + os.Getenv("PATH") + ":" + outside.Peer(t, "r/bin")}
+	output, progress := s.Exits(1, s.Dpflow, "run", "--local")
+	contains(t, output, "total 7 rate 1.25 workers 10 20")
+	contains(t, progress, "step broken", "Error in convert() : no rate for XTS")
 }

@@ -55,7 +55,7 @@ for uri in ["gs://lake/../../secret.txt", "gs://lake/link/secret.txt", "gs://../
         print("refused", uri)
 `
 
-// TestSpark runs every kind of job that CI's Spark can, two of them side by side.
+// TestSpark runs every kind of job that the pyspark package can, two of them side by side.
 func TestSpark(t *testing.T) {
 	t.Setenv("SPARK_HOME", "")
 	t.Setenv("PATH", outside.Peer(t, "spark/bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
