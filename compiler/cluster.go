@@ -7,13 +7,11 @@ import (
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
-const (
-	singleNodeProperty = "dataproc:dataproc.allow.zero.workers"
-	highAvailability   = 3
-)
+const highAvailability = 3
 
 func (c *compilation) clusterConfig(block source, cluster *model.Cluster, sent bool) *dataprocpb.ClusterConfig {
 	config := &dataprocpb.ClusterConfig{}
@@ -50,15 +48,15 @@ func (c *compilation) lowerMode(block source, cluster *model.Cluster, config *da
 		})
 	}
 	masters := config.GetMasterConfig().GetNumInstances()
-	if written, found := cluster.Properties[singleNodeProperty]; found && cluster.Mode != "" && (written == "true") != (cluster.Mode == model.Single) {
-		against(singleNodeProperty+" = "+written, "properties", singleNodeProperty)
+	if written, found := cluster.Properties[shape.ZeroWorkers]; found && cluster.Mode != "" && (written == "true") != (cluster.Mode == model.Single) {
+		against(shape.ZeroWorkers+" = "+written, "properties", shape.ZeroWorkers)
 	}
 	if masters != 0 && cluster.Mode != "" && (masters == highAvailability) != (cluster.Mode == model.HA) {
 		against(fmt.Sprintf("a master count of %d", masters), "master", "count")
 	}
 	switch cluster.Mode {
 	case model.Single:
-		mapping.Merge(config, &dataprocpb.ClusterConfig{SoftwareConfig: &dataprocpb.SoftwareConfig{Properties: map[string]string{singleNodeProperty: "true"}}})
+		mapping.Merge(config, &dataprocpb.ClusterConfig{SoftwareConfig: &dataprocpb.SoftwareConfig{Properties: map[string]string{shape.ZeroWorkers: "true"}}})
 	case model.HA:
 		mapping.Merge(config, &dataprocpb.ClusterConfig{MasterConfig: &dataprocpb.InstanceGroupConfig{NumInstances: highAvailability}})
 	}
@@ -66,12 +64,12 @@ func (c *compilation) lowerMode(block source, cluster *model.Cluster, config *da
 
 // liftCluster is the reverse of clusterConfig. It consumes config.
 func liftCluster(config *dataprocpb.ClusterConfig, cluster *model.Cluster) {
-	if properties := config.GetSoftwareConfig().GetProperties(); properties[singleNodeProperty] == "true" {
+	if properties := config.GetSoftwareConfig().GetProperties(); properties[shape.ZeroWorkers] == "true" {
 		if config.GetMasterConfig().GetNumInstances() != highAvailability {
 			cluster.Mode = model.Single
-			delete(properties, singleNodeProperty)
+			delete(properties, shape.ZeroWorkers)
 		}
-	} else if _, found := properties[singleNodeProperty]; !found && config.GetMasterConfig().GetNumInstances() == highAvailability {
+	} else if _, found := properties[shape.ZeroWorkers]; !found && config.GetMasterConfig().GetNumInstances() == highAvailability {
 		cluster.Mode, config.MasterConfig.NumInstances = model.HA, 0
 	}
 	// A policy that lists only the primaries' machine would not come back.

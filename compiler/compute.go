@@ -9,11 +9,9 @@ import (
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
-
-// clusterNameLabel is the label by which a selector picks one named cluster.
-const clusterNameLabel = "goog-dataproc-cluster-name"
 
 // compute is a cluster, selector or serverless block, lowered once for all the
 // stages that run on it. Its text still holds param tokens.
@@ -81,7 +79,7 @@ func (c *compilation) lowerCompute(value model.Compute, sent bool) *compute {
 			lowered.persistent = &dataprocpb.Cluster{
 				ProjectId: value.Project, ClusterName: value.APIName(), Config: lowered.config, Labels: maps.Clone(value.Labels),
 			}
-			lowered.placement = selecting(&dataprocpb.ClusterSelector{ClusterLabels: map[string]string{clusterNameLabel: value.APIName()}})
+			lowered.placement = selecting(&dataprocpb.ClusterSelector{ClusterLabels: map[string]string{shape.NameLabel: value.APIName()}})
 		}
 	case *model.Selector:
 		lowered.source = newSource("selector", value.Name, value.Origin, value)

@@ -14,6 +14,7 @@ import (
 	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -45,7 +46,7 @@ func (l *lifter) template(message *dataprocpb.WorkflowTemplate) error {
 
 func (l *lifter) selector(message *dataprocpb.ClusterSelector) *model.Selector {
 	selector := &model.Selector{Zone: message.GetZone(), Labels: message.GetClusterLabels()}
-	if name := selector.Labels[clusterNameLabel]; name != "" && len(selector.Labels) == 1 {
+	if name := selector.Labels[shape.NameLabel]; name != "" && len(selector.Labels) == 1 {
 		selector.Cluster, selector.Labels = name, nil
 	}
 	selector.Name = l.computeLabel("selector", selector.Cluster)

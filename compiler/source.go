@@ -27,7 +27,7 @@ type source struct {
 }
 
 func newSource[T any](kind, name string, origin model.Origin, block *T) source {
-	return source{kind: kind, name: name, origin: origin, value: reflect.ValueOf(block).Elem()}
+	return source{kind: kind, name: name, origin: origin, value: reflectOf(block)}
 }
 
 func pipelineSource(p *model.Pipeline) source {

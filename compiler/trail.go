@@ -14,6 +14,7 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/schema"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -212,7 +213,7 @@ func (on *compute) inCluster(path apipath.Path) origin {
 	switch field := path[1:].String(); {
 	case found.set:
 	case on.cluster.Mode == model.HA && field == "masterConfig.numInstances",
-		on.cluster.Mode == model.Single && strings.Contains(field, singleNodeProperty):
+		on.cluster.Mode == model.Single && strings.Contains(field, shape.ZeroWorkers):
 		return origin{on.at("mode"), true}
 	case field == "secondaryWorkerConfig.machineTypeUri" && on.config.GetSecondaryWorkerConfig().GetMachineTypeUri() != "":
 		return origin{on.at("secondary_workers", "machine"), true}

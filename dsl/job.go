@@ -109,10 +109,12 @@ func (j *jobBlock) leftOut(each instance) model.Job {
 	t := j.pipeline.newTree(j.block, each.scope)
 	job := model.Job{Name: j.name, Key: each.key, Enabled: new(false), Origin: t}
 	if after := j.pipeline.body(j.block).Attributes["after"]; after != nil && t.block != nil {
-		t.settings = []*setting{t.readAttribute(t.block.Field("after"), after, each.scope)}
-		// With no instance, what depends on each is unknown, and the rest still holds.
-		if job.After, _ = j.pipeline.decodeJobs(nil, j.pipeline.eval.Eval(after.Expr, each.scope), each.scope); len(j.instances) > 0 && t.damaged {
-			job.After = nil
+		s := t.readAttribute(t.block.Field("after"), after, each.scope)
+		if t.settings = []*setting{s}; s.value.IsValid() {
+			job.After = s.value.Interface().([]string)
+		} else if len(j.instances) == 0 {
+			// With no instance, what depends on each is unknown, and the rest still holds.
+			job.After, _ = j.pipeline.decodeJobs(nil, j.pipeline.eval.Eval(after.Expr, each.scope), each.scope)
 		}
 	}
 	return job

@@ -46,7 +46,7 @@ api {
 }`,
 	template: func(t *template) {
 		checkAgeAgainstTimeout(t)
-		if s := t.api.GetPlacement().GetClusterSelector(); s.GetZone() != "" && s.GetClusterLabels()[nameLabel] == "" {
+		if s := t.api.GetPlacement().GetClusterSelector(); s.GetZone() != "" && s.GetClusterLabels()[shape.NameLabel] == "" {
 			t.at("placement.cluster_selector.zone").report("a selector's zone does not narrow the choice of cluster").
 				advise("It only says where the workflow itself runs. A cluster with these labels in any zone of the region may be picked.")
 		}

@@ -7,11 +7,9 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apifile"
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
-
-// nameLabel is the label by which a selector picks a cluster by name.
-const nameLabel = "goog-dataproc-cluster-name"
 
 // FromFiles makes a plan of the objects in API files, for Check to judge. Each
 // template and batch is a pipeline of one stage and no Steps. A cluster finds
@@ -44,7 +42,7 @@ func FromFiles(docs []*apifile.Document, env model.Env) (*plan.Plan, plan.Locato
 	}
 	for _, pipeline := range p.Pipelines {
 		stage := pipeline.Stages[0]
-		if name := stage.Template.GetPlacement().GetClusterSelector().GetClusterLabels()[nameLabel]; name != "" {
+		if name := stage.Template.GetPlacement().GetClusterSelector().GetClusterLabels()[shape.NameLabel]; name != "" {
 			stage.Persistent = clusters[name]
 		}
 	}

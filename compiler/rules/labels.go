@@ -8,6 +8,7 @@ import (
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -57,7 +58,7 @@ func nearestLabel(text string) string {
 }
 
 // namesCluster reports whether the label is a selector's choice by name.
-func (l *label) namesCluster() bool { return l.on == onSelector && l.key == nameLabel }
+func (l *label) namesCluster() bool { return l.on == onSelector && l.key == shape.NameLabel }
 
 var labelKey = Rule{
 	ID: "label-key", Severity: model.Error, Source: labelsGuide,

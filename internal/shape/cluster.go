@@ -18,6 +18,9 @@ const (
 	YARNAllocation = "yarn:yarn.scheduler.maximum-allocation-mb"
 )
 
+// NameLabel is the label that the service gives each cluster, by which a selector picks one by name.
+const NameLabel = "goog-dataproc-cluster-name"
+
 const (
 	defaultWorkers     = 2
 	defaultDiskGB      = 500

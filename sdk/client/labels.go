@@ -38,10 +38,9 @@ const (
 
 // The labels that the service writes.
 const (
-	servicePrefix    = "goog-"
-	labelWorkflow    = "goog-dataproc-workflow-instance-id"
-	labelStep        = "goog-dataproc-workflow-step-id"
-	labelClusterName = "goog-dataproc-cluster-name"
+	servicePrefix = "goog-"
+	labelWorkflow = "goog-dataproc-workflow-instance-id"
+	labelStep     = "goog-dataproc-workflow-step-id"
 )
 
 const (

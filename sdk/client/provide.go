@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -167,7 +168,7 @@ func (c *Client) standIn(ctx context.Context, stage *plan.Stage) ([]Change, erro
 		return nil, err
 	}
 	cluster := cmp.Or(stage.Persistent, &dataprocpb.Cluster{
-		ClusterName: cmp.Or(labels[labelClusterName], "local-"+digest(filter(labels, false))),
+		ClusterName: cmp.Or(labels[shape.NameLabel], "local-"+digest(filter(labels, false))),
 		Labels:      withoutPrefix(labels, servicePrefix), Config: &dataprocpb.ClusterConfig{},
 	})
 	clusters := c.clusterCollection()

@@ -24,6 +24,7 @@ import (
 	"github.com/dpflow/dpflow/internal/export"
 	"github.com/dpflow/dpflow/internal/export/internal/fixture"
 	"github.com/dpflow/dpflow/internal/outside"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -150,7 +151,7 @@ func checkTemplate(t *testing.T, group string, template *dataprocpb.WorkflowTemp
 	create, remove, done := group+"_create_cluster", group+"_delete_cluster", group+"_done"
 	edges, first := map[string][]string{}, group+"_start"
 	placement := &dataprocpb.JobPlacement{ClusterLabels: template.GetPlacement().GetClusterSelector().GetClusterLabels()}
-	if name := placement.GetClusterLabels()[nameLabel]; name != "" {
+	if name := placement.GetClusterLabels()[shape.NameLabel]; name != "" {
 		placement = &dataprocpb.JobPlacement{ClusterName: name}
 	}
 	managed := template.GetPlacement().GetManagedCluster()

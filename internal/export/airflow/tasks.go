@@ -9,11 +9,9 @@ import (
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apipath"
 	"github.com/dpflow/dpflow/internal/export"
+	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
-
-// nameLabel is the label by which a selector picks one cluster by its name.
-const nameLabel = "goog-dataproc-cluster-name"
 
 // tasks writes add_tasks. A batch is a task that is named for its step, and a
 // template a group that is named for its cluster.
@@ -159,7 +157,7 @@ func (r request) template(id string, after []string, template *dataprocpb.Workfl
 // placement writes where the jobs of a selector go.
 func (r request) placement(at apipath.Path, labels map[string]string) {
 	entries := r.texts(map[string]string{}, at, labels)
-	if name, named := entries[nameLabel]; named && len(entries) == 1 {
+	if name, named := entries[shape.NameLabel]; named && len(entries) == 1 {
 		r.line(`placement=lambda run: {"cluster_name": `, name, "},")
 		return
 	}

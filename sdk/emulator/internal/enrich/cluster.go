@@ -16,6 +16,8 @@ import (
 	pb "cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/dpflow/dpflow/internal/shape"
 )
 
 const (
@@ -46,7 +48,7 @@ func present[T any](field **T) *T {
 // ClusterLabels returns labels with the service's own.
 func ClusterLabels(cluster *pb.Cluster, region string, labels map[string]string) map[string]string {
 	return Merge(labels, map[string]string{
-		"goog-dataproc-cluster-name": cluster.GetClusterName(),
+		shape.NameLabel:              cluster.GetClusterName(),
 		"goog-dataproc-cluster-uuid": cluster.GetClusterUuid(),
 		"goog-dataproc-location":     region,
 	})
