@@ -23,6 +23,9 @@ type policy struct {
 func (c *compilation) autoscalingOf(cluster *model.Cluster, sent bool) {
 	if block, ok := cluster.Autoscaling.(*model.Autoscaling); ok && block != nil {
 		c.autoscaling(block, sent)
+		if by := c.trail[c.policies[mapping.PolicyID(block)].object]; by.scaled == nil {
+			by.scaled = new(newSource("cluster", cluster.Name, cluster.Origin, cluster))
+		}
 	}
 }
 

@@ -28,8 +28,8 @@ func (p *pipeline) lowerBatch(s *stage) {
 	}
 	p.refuseTwoSpellings(job, batch)
 	if p.tunable(job) {
-		added, err := tune.Batch(*job.job.Tune, isPython(job), batch)
-		addProperties(batch, p.tuned(job, added, err))
+		result, err := tune.Batch(*job.job.Tune, isPython(job), batch)
+		addProperties(batch, p.tuned(job, result, err))
 	}
 	s.Batch, s.Step = batch, job.id
 	p.trail[batch] = &author{pipeline: p.model, compute: s.compute, jobs: []*model.Job{job.job}}

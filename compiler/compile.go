@@ -82,7 +82,7 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c.addJudged(j.check(opts.Context, c.plan, c.trail))
 	for _, p := range c.plan.Pipelines {
 		if !c.failed && !c.Partial {
-			c.addNew(c.preview(j, p))
+			c.preview(j, p)
 		}
 	}
 	c.checkAllowLists()

@@ -3,6 +3,7 @@ package compiler
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -47,14 +48,19 @@ func (r readBack) cluster(name string, labels map[string]string, config *datapro
 	cluster.SecondaryWorkers = &model.SecondaryWorkers{
 		Count: nodes.Count, DiskSize: nodes.DiskSize, DiskType: nodes.DiskType, LocalSSDs: nodes.LocalSSDs, GPU: nodes.GPU,
 	}
-	mapping.Read(&dataprocpb.InstanceGroupConfig{Preemptibility: actual.Secondary.Provisioning}, reflectOf(cluster.SecondaryWorkers))
+	provisioning := actual.Secondary.Provisioning
+	if actual.Secondary.MixContradicts() {
+		provisioning = dataprocpb.InstanceGroupConfig_SPOT
+	}
+	mapping.Read(&dataprocpb.InstanceGroupConfig{Preemptibility: provisioning}, reflectOf(cluster.SecondaryWorkers))
 	for _, machine := range actual.Secondary.Machines {
 		cluster.SecondaryWorkers.Machines = append(cluster.SecondaryWorkers.Machines, machine.Name)
 	}
 	return model.Subject{Cluster: cluster, API: config}
 }
 
-// readNodes gives a group that may get any of several machines the largest.
+// readNodes gives a group that may get any of several machines the largest, and
+// the GPUs that come with any of them.
 func readNodes(group *shape.Group) *model.Nodes {
 	machine := group.Machines[0]
 	for _, other := range group.Machines {
@@ -71,6 +77,11 @@ func readNodes(group *shape.Group) *model.Nodes {
 			nodes.GPU = &model.GPU{Type: path.Base(accelerator.GetAcceleratorTypeUri())}
 		}
 		nodes.GPU.Count += int(accelerator.GetAcceleratorCount())
+	}
+	for _, m := range group.Machines {
+		if m.GPU != "" && (nodes.GPU == nil || int(math.Ceil(m.GPUs)) > nodes.GPU.Count) {
+			nodes.GPU = &model.GPU{Type: m.GPU, Count: int(math.Ceil(m.GPUs))}
+		}
 	}
 	return nodes
 }

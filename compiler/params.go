@@ -9,6 +9,7 @@ import (
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
@@ -96,7 +97,14 @@ func (ps *params) checkDefault(index int, param *model.Param) {
 		err = plan.Validator(*param)(value)
 	}
 	if err != nil {
-		ps.report(ps.spot(index, "default"), finding{rule: "value", message: fmt.Sprintf("the default is not valid: %v", err)})
+		ps.report(ps.spot(index, "default"), finding{
+			rule: "value", message: fmt.Sprintf("the default is not valid: %v", err), secret: credential.MayBeParam(param.Name, value),
+		})
+	} else if kind := credential.Kind(param.Name, value); kind != "" {
+		ps.report(ps.spot(index, "default"), finding{
+			rule: "secret-in-plain-text", warning: true, secret: true, message: fmt.Sprintf("%s is written in plain text, as the default of param %q", kind, param.Name),
+			help: "The stored template holds it too. Keep it in Secret Manager and pass the secret's name.",
+		})
 	}
 }
 

@@ -5,12 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/internal/secret"
 	"github.com/dpflow/dpflow/model"
 )
 
@@ -43,7 +49,7 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 	}
 	// A condition with a mistake in it is reported once, not for every job.
 	broken := make([]bool, len(j.policies))
-	steps := new(int)
+	steps, secrets := new(int), secretsByObject{}
 	for s := range subjects(p, wanted) {
 		s.Steps = steps
 		for i, policy := range j.policies {
@@ -59,7 +65,7 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 				continue
 			}
 			if finding, reported := j.violation(policy, s, s.site(at, err), err); reported {
-				findings = append(findings, finding)
+				findings = append(findings, secrets.hide(s.object, finding))
 				_, broken[i] = errors.AsType[model.Diagnostics](err)
 			}
 		}
@@ -99,4 +105,32 @@ func (j judge) violation(policy model.Policy, s subject, site plan.Site, err err
 		d.Related = append(slices.Clip(d.Related), declared)
 	}
 	return d, true
+}
+
+// secretsByObject remembers the secrets of each object that broke a policy.
+type secretsByObject map[proto.Message]map[string]bool
+
+// quotedText matches a string in a message, which may have been cut short.
+var quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\…]|\\.)*["…]`) })
+
+// hide takes the object's secrets out of a finding. A policy's message may hold
+// one whole, and an error in its condition may quote the start of one.
+func (known secretsByObject) hide(object proto.Message, d model.Diagnostic) model.Diagnostic {
+	const hidden, telling = "(secret)", 12
+	if _, found := known[object]; !found {
+		known[object] = secret.In(object)
+	}
+	for text := range known[object] {
+		start := strconv.Quote(text)
+		start = start[:min(len(start), telling)]
+		for _, said := range []*string{&d.Message, &d.Help} {
+			*said = strings.ReplaceAll(quotedText().ReplaceAllStringFunc(*said, func(quoted string) string {
+				if strings.HasPrefix(quoted, start) {
+					return hidden
+				}
+				return quoted
+			}), text, hidden)
+		}
+	}
+	return d
 }

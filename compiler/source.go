@@ -106,6 +106,8 @@ type finding struct {
 	// warning findings, and those that are allowable, leave a sound plan, so
 	// allow silences them.
 	warning, allowable bool
+	// secret keeps the text at the finding from being shown.
+	secret bool
 }
 
 type related struct {
@@ -125,7 +127,7 @@ func (c *compilation) reportAt(site plan.Site, f finding) {
 	}
 	d := model.Diagnostic{
 		Severity: model.Error, Rule: f.rule, Message: paramtext.Show(f.message), Help: f.help,
-		Range: site.Range, Field: site.Field, Related: site.Via,
+		Range: site.Range, Field: site.Field, Related: site.Via, Secret: f.secret,
 	}
 	if f.warning {
 		d.Severity = model.Warning

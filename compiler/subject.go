@@ -174,7 +174,7 @@ func throughRunsOn(pending []string) []string {
 const pendingText = "text"
 
 func price(s *model.Subject, c cost.Cost) {
-	s.Cost = model.Cost{HourlyMin: c.HourlyMin, HourlyMax: c.HourlyMax, VCPUs: float64(c.VCPUs), Unpriced: c.Unpriced}
+	s.Cost = model.Cost{HourlyMin: c.HourlyMin, HourlyMax: c.HourlyMax, VCPUs: float64(c.VCPUs), Unpriced: c.Unpriced, Uncounted: c.Uncounted}
 	// The sizes of a batch are worked out from one another.
 	if len(c.Undecided) > 0 {
 		s.Pending = append(s.Pending, "cost", "driver", "executors")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -88,8 +89,8 @@ func (p *pipeline) finishJob(s *step, job *dataprocpb.OrderedJob) {
 		for key, value := range properties.Range {
 			written[key.String()] = value.String()
 		}
-		added, err := tune.Cluster(*s.job.Tune, isPython(s), on.config, written)
-		for key, value := range p.tuned(s, added, err) {
+		result, err := tune.Cluster(*s.job.Tune, isPython(s), on.config, written)
+		for key, value := range p.tuned(s, result, err) {
 			properties.Set(protoreflect.ValueOfString(key).MapKey(), protoreflect.ValueOfString(value))
 		}
 	}
@@ -121,12 +122,18 @@ func (p *pipeline) tunable(s *step) bool {
 	return s.job.Tune != nil && len(mapping.Validate(reflectOf(s.job.Tune))) == 0
 }
 
-func (p *pipeline) tuned(s *step, added map[string]string, err error) map[string]string {
+func (p *pipeline) tuned(s *step, result tune.Result, err error) map[string]string {
 	if err != nil {
 		p.report(p.source(s).at("tune"), finding{rule: "value", message: fmt.Sprintf("%s cannot be tuned for %s: %v", p.source(s), s.stage.compute.source, err)})
 	}
-	s.tuned = added
-	return added
+	if cores, written := s.job.Tune.ExecutorCores, result.Cores; cores > 0 && written.Set && written.Value != strconv.Itoa(cores) {
+		p.report(p.source(s).at("tune", "executor_cores"), finding{
+			rule: "no-effect", warning: true, message: fmt.Sprintf("%s asks for %d cores an executor, but %s is set to %s, which wins", p.source(s), cores, written.Key, written.Value),
+			help: "Remove one of them, or set that property on the job.",
+		})
+	}
+	s.tuned = result.Added
+	return result.Added
 }
 
 func isPython(s *step) bool {

@@ -27,6 +27,8 @@ type author struct {
 	pipeline    *model.Pipeline
 	compute     *compute
 	autoscaling source
+	// scaled is the first cluster that uses the autoscaling policy, if any does.
+	scaled *source
 	// jobs and params match a template's lists; -1 is a param that nobody declared.
 	jobs   []*model.Job
 	params []int
@@ -62,6 +64,11 @@ func (t trail) Locate(object proto.Message, path apipath.Path) plan.Site {
 	site := found.site()
 	if found.origin == nil {
 		site.Written = found.set
+	}
+	if by.scaled != nil {
+		if place := by.scaled.at("autoscaling").site().Range; place.File != "" && place.File != by.autoscaling.at().site().Range.File {
+			site.Via = append(slices.Clip(site.Via), model.Related{Range: place, Message: by.scaled.String() + " uses " + by.autoscaling.String()})
+		}
 	}
 	// What the pipeline and the compute allow holds for everything in their stages.
 	if by.pipeline != nil {

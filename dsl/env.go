@@ -69,7 +69,23 @@ func (l *loader) chooseEnv() (names []string, needsChoice bool) {
 	}
 	l.env.Project, l.env.Region = cmp.Or(l.Project, l.env.Project), cmp.Or(l.Region, l.env.Region)
 	l.env.Staging = cmp.Or(l.Staging, l.env.Staging)
+	if l.env.Origin != nil {
+		l.env.Origin = overridden{l.env.Origin, map[string]string{"project": l.Project, "region": l.Region, "staging": l.Staging}}
+	}
 	return names, needsChoice
+}
+
+// overridden is the origin of an env. A value that the caller gave has no place in the file.
+type overridden struct {
+	model.Origin
+	given map[string]string
+}
+
+func (o overridden) Locate(path ...string) model.Place {
+	if len(path) > 0 && o.given[path[0]] != "" {
+		return model.Place{Written: true}
+	}
+	return o.Origin.Locate(path...)
 }
 
 func (d *declaration) readEnv() *env {

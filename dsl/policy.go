@@ -121,8 +121,8 @@ func (s *self) Get(name string) (cty.Value, error) {
 	case "vcpus":
 		if s.waitsFor([]string{"cost"}) {
 			return cty.DynamicVal, nil
-		} else if s.Cost.VCPUs == 0 && len(s.Cost.Unpriced) > 0 {
-			return cty.NilVal, faultf("value", "", "the vCPUs are not known, for want of facts on %s", strings.Join(s.Cost.Unpriced, ", "))
+		} else if len(s.Cost.Uncounted) > 0 {
+			return cty.NilVal, &fault{Rule: "value", Message: "the vCPUs are not known, for want of facts on " + strings.Join(s.Cost.Uncounted, ", "), Fatal: true}
 		}
 		return s.note([]string{name}, number(s.Cost.VCPUs)), nil
 	}

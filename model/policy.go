@@ -68,4 +68,6 @@ type Cost struct {
 	// Unpriced names the parts that the figures leave out for want of a price.
 	// A budget should fail when there are any.
 	Unpriced []string
+	// Uncounted lists those of Unpriced that VCPUs leaves out too.
+	Uncounted []string
 }

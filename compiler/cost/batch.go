@@ -25,7 +25,7 @@ func Batch(batch *dataprocpb.Batch, region string) Cost {
 func meterBatch(b *shape.Batch, region string) *meter {
 	m := newMeter(region)
 	for _, property := range b.Unreadable() {
-		m.Unpriced = append(m.Unpriced, unreadable(property.Key))
+		m.uncounted(unreadable(property.Key))
 	}
 	m.serverless(b.Driver, 1, 1)
 	m.serverless(b.Executor, b.Min, b.Max)

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"strings"
 
@@ -21,7 +22,7 @@ func meterCluster(c *shape.Cluster, region string) *meter {
 	gce := c.Config.GetGceClusterConfig()
 	m := newMeter(cmp.Or(region, catalog.RegionOf(gce.GetZoneUri())))
 	if c.Autoscaled && c.Policy == nil {
-		m.unpriced("workers added by autoscaling policy %q, which is managed elsewhere", catalog.ShortName(c.Config.GetAutoscalingConfig().GetPolicyUri()))
+		m.uncounted(fmt.Sprintf("workers added by autoscaling policy %q, which is managed elsewhere", catalog.ShortName(c.Config.GetAutoscalingConfig().GetPolicyUri())))
 	}
 	if confidential := gce.GetConfidentialInstanceConfig(); confidential.GetEnableConfidentialCompute() || confidential.GetConfidentialInstanceType() != 0 { //nolint:staticcheck // users still set the older field
 		m.unpriced("Confidential VMs")
@@ -93,7 +94,7 @@ func (m *meter) machine(machine shape.Machine, spot bool) float64 {
 		m.unpriced("machines that the service chooses")
 		return 0
 	case !machine.Known:
-		m.unpriced("machine type %s", machine.Name)
+		m.uncounted("machine type " + machine.Name)
 		return 0
 	case !machine.Written:
 		m.assume("the service's default machine type is taken to be " + machine.Name)

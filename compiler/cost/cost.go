@@ -30,6 +30,8 @@ type Cost struct {
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Unpriced names what has no known price or size.
 	Unpriced []string `json:"unpriced,omitempty"`
+	// Uncounted lists those of Unpriced that VCPUs and Quota leave out too.
+	Uncounted []string `json:"uncounted,omitempty"`
 	// Undecided lists those of Unpriced that a param sets. They are known once
 	// the pipeline is bound.
 	Undecided []string `json:"undecided,omitempty"`
@@ -101,6 +103,11 @@ func (c *Cost) assume(clause string) {
 
 func (c *Cost) unpriced(format string, args ...any) {
 	c.Unpriced = appendNew(c.Unpriced, fmt.Sprintf(format, args...))
+}
+
+// uncounted names what has no known size, and so no price.
+func (c *Cost) uncounted(name string) {
+	c.Unpriced, c.Uncounted = appendNew(c.Unpriced, name), appendNew(c.Uncounted, name)
 }
 
 // round drops the noise of floating point, which could tip a comparison with a

@@ -184,6 +184,29 @@ func TestPersistentClusterCountsOnceThroughout(t *testing.T) {
 	}
 }
 
+func TestWorstCaseHoldsAPersistentClusterForTheWholeRun(t *testing.T) {
+	shared := &dataprocpb.Cluster{ClusterName: "shared", Config: clusterStage(t, "").ClusterConfig()}
+	hour := func(id string, after ...string) *plan.Stage {
+		return &plan.Stage{ID: id, After: after, Persistent: shared, Template: &dataprocpb.WorkflowTemplate{DagTimeout: durationpb.New(time.Hour)}}
+	}
+	batch := batchStage("batch", "a")
+	batch.Batch.EnvironmentConfig = &dataprocpb.EnvironmentConfig{ExecutionConfig: &dataprocpb.ExecutionConfig{Ttl: durationpb.New(2 * time.Hour)}}
+	for name, c := range map[string]struct {
+		pipeline            plan.Pipeline
+		clusterHours, other float64
+	}{
+		"side by side":  {plan.Pipeline{MaxParallel: 10, Stages: []*plan.Stage{hour("a"), hour("b")}}, 1, 0},
+		"one at a time": {plan.Pipeline{MaxParallel: 1, Stages: []*plan.Stage{hour("a"), hour("b")}}, 2, 0},
+		"then a batch":  {plan.Pipeline{MaxParallel: 10, Stages: []*plan.Stage{hour("a"), batch}}, 3, 2 * 10 * defaultNode},
+		"retried":       {plan.Pipeline{Retry: &model.Retry{Attempts: 2, Delay: time.Hour}, Stages: []*plan.Stage{hour("a")}}, 3, 0},
+	} {
+		got := Estimate(&plan.Plan{}, &c.pipeline)
+		if want := c.clusterHours*got.Stages[0].HourlyMax + c.other; math.Abs(*got.WorstCase-want) > 1e-4 {
+			t.Errorf("%s: the worst case is %v, want %v", name, *got.WorstCase, want)
+		}
+	}
+}
+
 func TestSelectorIsUnpriced(t *testing.T) {
 	got := estimate(plan.Pipeline{Stages: []*plan.Stage{{Compute: "theirs", Template: &dataprocpb.WorkflowTemplate{}}, batchStage("b")}})
 	expectation{least: 3 * defaultNode, missing: `selector "theirs"`}.check(t, got.Cost)

@@ -13,7 +13,8 @@ type Pipeline struct {
 	Name string `json:"name"`
 	Cost
 	// WorstCase is the USD of every stage running at its largest until its
-	// timeout, in each of Attempts. It is nil when a stage has no timeout.
+	// timeout, in each of Attempts, and of the persistent clusters for as long as
+	// that takes. It is nil when a stage has no timeout.
 	WorstCase *float64 `json:"worstCase"`
 	Attempts  int      `json:"attempts"`
 	// Stages are in the order of the plan's.
@@ -50,7 +51,7 @@ func Estimate(p *plan.Plan, pipeline *plan.Pipeline) Pipeline {
 	}
 	e.round()
 	e.gatherNotes()
-	e.WorstCase = worstCase(e.Stages, e.Attempts)
+	e.WorstCase = e.worstCase(pipeline, standing)
 	return e
 }
 
@@ -118,17 +119,49 @@ func (e *Pipeline) gatherNotes() {
 	}
 	e.Assumptions = gather(func(s *Stage) []string { return s.Assumptions })
 	e.Unpriced = gather(func(s *Stage) []string { return s.Unpriced })
+	e.Uncounted = gather(func(s *Stage) []string { return s.Uncounted })
 	e.Undecided = gather(func(s *Stage) []string { return s.Undecided })
 	e.Estimated = len(e.Assumptions) > 0
 }
 
-func worstCase(stages []Stage, attempts int) *float64 {
+func (e *Pipeline) worstCase(pipeline *plan.Pipeline, standing []*Cost) *float64 {
 	var usd float64
-	for i := range stages {
-		if stages[i].WorstCase == nil {
+	for i := range e.Stages {
+		if stage := &e.Stages[i]; stage.WorstCase == nil {
 			return nil
+		} else if stage.Kind != Persistent {
+			usd += *stage.WorstCase * float64(e.Attempts)
 		}
-		usd += *stages[i].WorstCase
 	}
-	return new(round(usd * float64(attempts)))
+	if len(standing) > 0 {
+		hours := e.longestAttempt(pipeline) * float64(e.Attempts)
+		if pipeline.Retry != nil {
+			hours += pipeline.Retry.Delay.Hours() * float64(e.Attempts-1)
+		}
+		for _, cluster := range standing {
+			usd += cluster.HourlyMax * hours
+		}
+	}
+	return new(round(usd))
+}
+
+// longestAttempt returns the hours of the longest chain of timeouts. Where
+// max_parallel may hold a stage back it adds the other stages' hours, shared
+// among the places: a chain waits only while every place is taken.
+func (e *Pipeline) longestAttempt(pipeline *plan.Pipeline) float64 {
+	ends := make([]float64, len(e.Stages))
+	var chain, all float64
+	after := prerequisites(pipeline)
+	for i := range e.Stages {
+		for _, j := range after[i] {
+			ends[i] = max(ends[i], ends[j])
+		}
+		hours := e.Stages[i].Timeout.Hours()
+		ends[i] += hours
+		chain, all = max(chain, ends[i]), all+hours
+	}
+	if places := max(pipeline.MaxParallel, 1); len(e.Stages) > places {
+		return chain + (all-chain)/float64(places)
+	}
+	return chain
 }

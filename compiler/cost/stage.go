@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,7 @@ func OfStage(p *plan.Plan, stage *plan.Stage) Stage {
 		s.Kind, s.Timeout, s.Cost = Serverless, batch.TTL, meterBatch(batch, p.Env.Region).finish()
 	case stage.Persistent == nil && stage.Template.GetPlacement().GetManagedCluster() == nil:
 		s.Kind, s.Quota = Selected, map[string]float64{}
-		s.unpriced("the cluster of selector %q, which is managed elsewhere", stage.Compute)
+		s.uncounted(fmt.Sprintf("the cluster of selector %q, which is managed elsewhere", stage.Compute))
 	default:
 		if s.Kind = Ephemeral; stage.Persistent != nil {
 			s.Kind = Persistent
@@ -82,9 +83,11 @@ func (c *Cost) noteParams(bindings []plan.Binding) {
 			if size == "" {
 				continue
 			}
-			c.Unpriced = slices.DeleteFunc(c.Unpriced, func(name string) bool { return name == unreadable(size) })
-			c.unpriced("%s, which each run sets to %s", size, paramtext.Show(binding.Text))
-			c.Undecided = append(c.Undecided, c.Unpriced[len(c.Unpriced)-1])
+			placeholder := func(name string) bool { return name == unreadable(size) }
+			c.Unpriced, c.Uncounted = slices.DeleteFunc(c.Unpriced, placeholder), slices.DeleteFunc(c.Uncounted, placeholder)
+			name := fmt.Sprintf("%s, which each run sets to %s", size, paramtext.Show(binding.Text))
+			c.uncounted(name)
+			c.Undecided = append(c.Undecided, name)
 		}
 	}
 }

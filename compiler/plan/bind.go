@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/internal/suggest"
 	"github.com/dpflow/dpflow/model"
@@ -125,15 +127,23 @@ func Validator(param model.Param) func(value string) error {
 	}
 	return func(value string) error {
 		if allowed := param.Allowed(); len(allowed) > 0 && !slices.Contains(allowed, value) {
-			return fmt.Errorf("param %q is %q, but must be one of %q", param.Name, value, allowed)
+			return fmt.Errorf("param %q is %s, but must be one of %q", param.Name, shown(param.Name, value), allowed)
 		}
 		for i, whole := range compiled {
 			if whole != nil && !whole.MatchString(value) {
-				return fmt.Errorf("param %q is %q, but must match %s", param.Name, value, patterns[i])
+				return fmt.Errorf("param %q is %s, but must match %s", param.Name, shown(param.Name, value), patterns[i])
 			}
 		}
 		return nil
 	}
+}
+
+// shown quotes a param's value for a message, unless it may be a secret.
+func shown(name, value string) string {
+	if value != "" && credential.MayBeParam(name, value) {
+		return "(secret)"
+	}
+	return strconv.Quote(value)
 }
 
 // Bind returns a copy of the pipeline with the inputs in place. Its stages

@@ -8,46 +8,64 @@ import (
 
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/internal/apipath"
+	"github.com/dpflow/dpflow/internal/paramtext"
 )
 
 // paramFields is the fields of one stage that hold dummy text until a run
 // replaces it. It is indexed at the first question.
 type paramFields struct {
 	bindings []plan.Binding
-	index    map[string]bool
+	// index holds the text of each field, with its tokens.
+	index map[string]string
 }
 
 // replaced reports whether a parameter stands for the field.
-func (f field) replaced() bool {
+func (f field) replaced() bool { return f.paramText() != "" }
+
+// paramText returns the text, with tokens, that a run puts in the field, or "".
+func (f field) paramText() string {
 	if f.params == nil || len(f.params.bindings) == 0 {
-		return false
+		return ""
 	}
-	path := f.path
-	if f.params.has(path) {
-		return true
-	}
+	path, text := f.path, f.params.text(f.path)
 	template, ok := f.message.(*dataprocpb.WorkflowTemplate)
-	if !ok || len(path) < 2 || path[0].Name != "jobs" {
-		return false
+	if text != "" || !ok || len(path) < 2 || path[0].Name != "jobs" {
+		return text
 	}
 	path = slices.Clone(path)
 	path[1] = apipath.Step{Kind: apipath.Key, Name: template.GetJobs()[path[1].Index].GetStepId()}
-	return f.params.has(path)
+	return f.params.text(path)
 }
 
-// has also counts an item of a list or map that is named whole. That is a
+// text also counts an item of a list or map that is named whole. That is a
 // finding of its own, and the items are dummies all the same.
-func (p *paramFields) has(path apipath.Path) bool {
+func (p *paramFields) text(path apipath.Path) string {
 	if p.index == nil {
-		p.index = map[string]bool{}
+		p.index = map[string]string{}
 		for _, binding := range p.bindings {
-			for _, text := range binding.Fields {
-				p.index[canonical(text)] = true
+			for _, field := range binding.Fields {
+				p.index[canonical(field)] = binding.Text
 			}
 		}
 	}
-	last := len(path) - 1
-	return p.index[path.String()] || last > 0 && path[last].Kind != apipath.Field && p.index[path[:last].String()]
+	text := p.index[path.String()]
+	if last := len(path) - 1; text == "" && last > 0 && path[last].Kind != apipath.Field {
+		return p.index[path[:last].String()]
+	}
+	return text
+}
+
+// fixedText is what no run changes in a text that holds params: what comes
+// before the first, what comes after the last, and all of it joined.
+type fixedText struct{ start, end, all string }
+
+func fixedIn(text string) fixedText {
+	pieces := paramtext.Split(text)
+	fixed := fixedText{start: pieces[0].Literal, end: pieces[len(pieces)-1].Literal}
+	for _, piece := range pieces {
+		fixed.all += piece.Literal
+	}
+	return fixed
 }
 
 // canonical respells a path as Path.String does. Parsing is slow, so a path

@@ -32,7 +32,7 @@ job "pyspark" "load" {
 
 var noEffect = Rule{
 	ID: "no-effect", Severity: model.Warning, Source: apiReference + "InstanceGroupConfig, StartupConfig, KerberosConfig, ClusterSelector, LifecycleConfig",
-	Why:   "Some settings apply only beside another, or only to one group of nodes or one configuration file; and of two time limits only the shorter counts. The rest are ignored or refused, and what runs is not what the file suggests.",
+	Why:   "Some settings apply only beside another, or only to one group of nodes or one configuration file; of two time limits only the shorter counts; and a written property wins over tune. The rest are ignored or refused, and what runs is not what the file suggests.",
 	frame: inCluster,
 	example: `
 api {
@@ -53,6 +53,10 @@ api {
 	},
 	cluster: func(c *cluster) {
 		checkLimitOrder(c)
+		if c.Secondary.MixContradicts() {
+			c.at("secondary_worker_config.instance_flexibility_policy.provisioning_model_mix").report("the mix asks for Spot VMs, but the secondary workers are to be standard ones").
+				advise("One of the two would be ignored. Remove the mix, or make them Spot.")
+		}
 		k := c.api.GetSecurityConfig().GetKerberosConfig()
 		if !k.GetEnableKerberos() && k.GetRootPrincipalPasswordUri()+k.GetRealm()+k.GetKmsKeyUri()+k.GetKeystoreUri()+k.GetCrossRealmTrustRealm() != "" {
 			c.at("security_config.kerberos_config.enable_kerberos").report("Kerberos is set up, but not turned on").advise("Set enableKerberos to true.")

@@ -69,6 +69,15 @@ var leadingZero = Rule{
 +args = ["--store", "0123"]`,
 }
 
+var trailingZero = Rule{
+	ID: "trailing-zero", Severity: model.Warning, Source: languageManual,
+	Why:   "A number loses the zeros that end its fraction. As an argument, a label or a variable, the version 1.10 would reach the job as 1.1.",
+	frame: inJob,
+	example: `
+-args = ["--model-version", 1.10]
++args = ["--model-version", "1.10"]`,
+}
+
 var windowsPath = Rule{
 	ID: "windows-path", Severity: model.Warning, Source: languageManual,
 	Why:   "A backslash starts an escape. In a Windows path it silently turns the n of a name into a line break, and a t into a tab.",

@@ -72,6 +72,8 @@ type finding struct {
 	// onKey is true when the fault is in a map's key, whatever its value.
 	onKey, secret bool
 	edit          *edit
+	// provenBy, if not nil, reports whether the fault lies in a text's fixed part.
+	provenBy func(fixedText) bool
 }
 
 type relation struct {
@@ -101,6 +103,13 @@ func (f *finding) advise(format string, args ...any) *finding {
 // given drops the finding if a parameter replaces any of the fields.
 func (f *finding) given(inputs ...field) *finding {
 	f.inputs = append(f.inputs, inputs...)
+	return f
+}
+
+// evenWithParams keeps the finding in a text that holds params, if its fixed
+// part shows that no run can mend it.
+func (f *finding) evenWithParams(proves func(fixedText) bool) *finding {
+	f.provenBy = proves
 	return f
 }
 
@@ -146,7 +155,8 @@ func (f *finding) judgesDummy() bool {
 			return true
 		}
 	}
-	return !f.onKey && f.at.replaced()
+	text := f.at.paramText()
+	return !f.onKey && text != "" && (f.provenBy == nil || !f.provenBy(fixedIn(text)))
 }
 
 // echoes reports whether the finding may follow from one that was made already.

@@ -26,7 +26,12 @@ func (f *file) endsIn(endings ...string) bool {
 
 func (f *file) requireEnding(what string, endings ...string) {
 	if !f.endsIn(endings...) {
-		f.field().report("%q cannot be %s", f.name(), what).advise("Dataproc takes only a name that ends in %s.", phrase.Alternatives(endings))
+		name, endings := f.name(), slices.Clone(endings) // or every call would allocate them
+		f.field().report("%q cannot be %s", name, what).advise("Dataproc takes only a name that ends in %s.", phrase.Alternatives(endings)).
+			evenWithParams(func(fixed fixedText) bool {
+				end, _, _ := strings.Cut(fixed.end, "#")
+				return strings.HasSuffix(name, end) && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(ending, end) })
+			})
 	}
 }
 
@@ -64,7 +69,8 @@ var fileType = Rule{
 func checkMainKind(f *file) {
 	var is, runs string
 	takesJar := f.job.Class.Field != shape.Field{}
-	switch ending := path.Ext(f.name()); {
+	ending := path.Ext(f.name())
+	switch {
 	// Pig and notebooks have ways to run Python.
 	case ending == ".py" && f.job.Kind != "pig" && f.job.Kind != "notebook":
 		is, runs = "a Python file", "PySpark"
@@ -79,7 +85,8 @@ func checkMainKind(f *file) {
 	default:
 		return
 	}
-	f.field().report("%q is %s, which a %s job cannot run", f.name(), is, f.job.Kind).advise("The job would fail as it starts. Make it a %s job, or name another file.", runs)
+	f.field().report("%q is %s, which a %s job cannot run", f.name(), is, f.job.Kind).advise("The job would fail as it starts. Make it a %s job, or name another file.", runs).
+		evenWithParams(func(fixed fixedText) bool { return strings.HasSuffix(fixed.end, ending) })
 }
 
 var submitFlag = Rule{

@@ -88,7 +88,8 @@ var labelValue = Rule{
 	label: func(l *label) {
 		if fault := labelValueFault(l.value); fault != "" && !l.namesCluster() {
 			found := l.field().report("the value of label %q %s", l.key, fault).
-				advise("Dataproc would refuse it. Write up to 63 lowercase letters, digits, underscores and hyphens.")
+				advise("Dataproc would refuse it. Write up to 63 lowercase letters, digits, underscores and hyphens.").
+				evenWithParams(func(fixed fixedText) bool { return labelValueFault(fixed.all) != "" })
 			if nearest := nearestLabel(l.value); labelValueFault(nearest) == "" {
 				found.offer(nearest)
 			}

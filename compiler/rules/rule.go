@@ -76,7 +76,7 @@ func topics() []topic {
 		{"Serverless", []*Rule{&batchCores, &batchMemory, &batchDisk, &batchGPU, &batchYARN, &batchContainer, &batchNoCap, &batchNoTTL, &batchFastShrink}},
 		{"Autoscaling", []*Rule{&policyBounds, &policyNeverGrows, &policyNeverShrinks, &policyNoDrain, &policyScalesPrimaries, &policyWeight, &policyFactor, &policyCount, &policyStreaming}},
 		{"Quota", []*Rule{&quotaExceeded, &quotaUnknown}},
-		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &windowsPath, &allowUnknown}},
+		{"Text in .dpf files", []*Rule{&unicodeNormalised, &invisibleCharacter, &unquotedDate, &leadingZero, &trailingZero, &windowsPath, &allowUnknown}},
 	}
 }
 

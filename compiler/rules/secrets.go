@@ -15,7 +15,10 @@ var plainSecret = Rule{
 	text: func(t *text) {
 		if kind := credential.Kind(t.name, t.value); kind != "" {
 			t.field().report("%s is written in plain text", kind).
-				advise("Anyone who can view the job or this file can read it. Keep it in Secret Manager and pass the secret's name; replace it if this file was shared.").secret = true
+				advise("Anyone who can view the job or this file can read it. Keep it in Secret Manager and pass the secret's name; replace it if this file was shared.").
+				evenWithParams(func(fixed fixedText) bool {
+					return credential.Kind("", fixed.start) != "" || credential.Kind("", fixed.end) != ""
+				}).secret = true
 		}
 	},
 }

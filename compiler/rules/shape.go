@@ -100,7 +100,7 @@ mode = "single"
 
 var preemptibleGroup = Rule{
 	ID: "cluster-preemptible-group", Severity: model.Error, Source: apiReference + "InstanceGroupConfig",
-	Why:   "Only secondary workers can be Spot or preemptible VMs. Dataproc refuses them as masters or primary workers.",
+	Why:   "Only secondary workers can be Spot or preemptible VMs. Dataproc refuses them as masters, primary workers or drivers.",
 	frame: inCluster,
 	example: `
 -api {
@@ -112,7 +112,7 @@ var preemptibleGroup = Rule{
 +}`,
 	group: func(g *group) {
 		kind := g.api.GetPreemptibility()
-		if (g.role == master || g.role == primary) && (kind == dataprocpb.InstanceGroupConfig_SPOT || kind == dataprocpb.InstanceGroupConfig_PREEMPTIBLE) {
+		if g.role != secondary && (kind == dataprocpb.InstanceGroupConfig_SPOT || kind == dataprocpb.InstanceGroupConfig_PREEMPTIBLE) {
 			g.at("preemptibility").report("%s cannot be %s", g.role, kind).
 				advise("Dataproc would refuse to create the cluster. Remove it, and add secondary workers of that kind.")
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 
@@ -141,12 +142,12 @@ func checkFit(j *job, certain bool) {
 	if python, _ := j.setting(shape.PySparkMemory).MB(); !j.Python() {
 		executor.ExtraMB -= python
 	}
-	j.checkMemory(certain, "an executor", executor.TotalMB(), parts...)
+	j.checkMemory(certain, "an executor", executor, parts...)
 	j.checkCores(certain, executor.Cores)
 	j.checkDriver(certain)
 	if master := j.setting("spark.yarn.am.memory"); master.Set && !j.setting(deployMode).Is("cluster") {
 		heap, _ := master.MB()
-		j.checkMemory(certain, "the application master", heap+shape.MinOverheadMB, master)
+		j.checkMemory(certain, "the application master", shape.Container{HeapMB: heap, OverheadMB: shape.MinOverheadMB, OverheadFactor: 0.1}, master)
 	}
 }
 
@@ -168,7 +169,7 @@ func (j *job) checkTasks(certain bool) {
 			s = setting{j.cluster.InFile(likelyPrefix(size.name), size.name), j.cluster.field}
 		}
 		if mb, ok := s.Int(); ok {
-			j.checkMemory(certain, "a task", int64(mb), s)
+			j.checkMemory(certain, "a task", shape.Container{HeapMB: int64(mb), OverheadWritten: true}, s)
 		}
 	}
 }
@@ -180,7 +181,7 @@ func (j *job) checkDriver(certain bool) {
 	switch master := j.cluster.Master.Machines[0]; {
 	case !ok || len(j.cluster.Drivers) > 0:
 	case j.setting(deployMode).Is("cluster"):
-		j.checkMemory(certain, "the driver", j.Container(keys, j.cluster.Cluster).TotalMB(), heap, j.setting(keys.Overhead), j.setting(keys.OverheadFactor))
+		j.checkMemory(certain, "the driver", j.Container(keys, j.cluster.Cluster), heap, j.setting(keys.Overhead), j.setting(keys.OverheadFactor))
 	case !certain && master.Known && len(j.cluster.Master.Machines) == 1 && mb >= master.MemoryMB:
 		heap.field().report("the driver may take %d MB, but the master, %s, has %d", mb, master.Name, master.MemoryMB).
 			advise("It would be killed as its heap fills. Lower it, or give the master more memory.").see(j.cluster.machine(master), "the master's machine type is set here")
@@ -189,8 +190,8 @@ func (j *job) checkDriver(certain bool) {
 
 // checkMemory blames the first of the properties that the job sets, or else
 // the first that its cluster does.
-func (j *job) checkMemory(certain bool, what string, mb int64, properties ...setting) {
-	r := &j.cluster.room
+func (j *job) checkMemory(certain bool, what string, container shape.Container, properties ...setting) {
+	r, mb := &j.cluster.room, container.TotalMB()
 	if mb <= r.least.ContainerMB || certain != (r.sure && mb > r.most.ContainerMB) {
 		return
 	}
@@ -211,8 +212,14 @@ func (j *job) checkMemory(certain bool, what string, mb int64, properties ...set
 	if certain {
 		outcome = "would"
 	}
+	remedy := "Lower the memory beside the heap"
+	if heap := container.HeapWithin(offered); container.TotalMB() == container.HeapMB {
+		remedy = fmt.Sprintf("Ask for %d MB at most", heap)
+	} else if heap >= shape.MinHeapMB {
+		remedy = fmt.Sprintf("A heap of %dm fits with its overhead", heap)
+	}
 	blamed.field().report("%s needs %d MB in all, but YARN has about %d MB on %s", what, mb, offered, worker).
-		advise("YARN %s refuse the job once the cluster has started. A heap of %dm fits with its overhead; or take larger workers.", outcome, shape.HeapWithin(offered, 0.1)).
+		advise("YARN %s refuse the job once the cluster has started. %s; or take larger workers.", outcome, remedy).
 		see(j.cluster.machine(r.machine), "the machine type is set here").given(inputs...)
 }
 

@@ -77,7 +77,8 @@ func checkBucketInURI(e *entry) {
 }
 
 func reportBucket(e *entry, name string) {
-	e.field().report("the bucket name %q %s", name, bucketFault(name)).advise("No such bucket can exist. " + bucketHelp)
+	e.field().report("the bucket name %q %s", name, bucketFault(name)).advise("No such bucket can exist. " + bucketHelp).
+		evenWithParams(func(fixed fixedText) bool { return strings.HasPrefix(fixed.start, "gs://"+name+"/") })
 }
 
 func checkBareBucket(e *entry) {
@@ -133,7 +134,10 @@ func checkScheme(e *entry, what string) {
 		if !ok {
 			continue
 		}
-		found := e.field().report("%q is not the URI of a %s in Cloud Storage", e.value, what).advise("The job could not reach it. Write gs://BUCKET/PATH.")
+		found := e.field().report("%q is not the URI of a %s in Cloud Storage", e.value, what).advise("The job could not reach it. Write gs://BUCKET/PATH.").
+			evenWithParams(func(fixed fixedText) bool {
+				return strings.HasPrefix(fixed.start, start) && !strings.HasPrefix(fixed.start, "gs://") && !strings.HasPrefix("gs://", fixed.start)
+			})
 		if meant := "gs://" + strings.TrimLeft(strings.TrimPrefix(rest, "_details/"), "/"); isObjectURI(meant) {
 			found.offer(meant)
 		}
@@ -184,7 +188,8 @@ func checkBucketsInText(t *text) {
 		after := strings.TrimLeftFunc(rest, spelling{marks: "-_. ", capitals: true}.takes)
 		bucket := rest[:len(rest)-len(after)]
 		if strings.HasPrefix(after, "/") && bucket != "" && bucketFault(bucket) != "" {
-			t.field().report("the bucket name %q %s", bucket, bucketFault(bucket)).advise("Unless the program replaces it, it cannot be opened. " + bucketHelp)
+			t.field().report("the bucket name %q %s", bucket, bucketFault(bucket)).advise("Unless the program replaces it, it cannot be opened. " + bucketHelp).
+				evenWithParams(func(fixed fixedText) bool { return strings.Contains(fixed.start, "gs://"+bucket+"/") })
 			return
 		}
 	}

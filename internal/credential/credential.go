@@ -12,7 +12,7 @@ func Kind(name, value string) string {
 	if kind := namedSecret(name); kind != "" && looksLiteral(value) {
 		return kind
 	}
-	if len(value) < shortestToken && !strings.ContainsAny(value, "=@") {
+	if len(value) < shortestToken && !strings.ContainsAny(value, "=@{") {
 		return ""
 	}
 	if kind := knownToken(value); kind != "" {
@@ -186,16 +186,22 @@ func assignedSecret(text string) string {
 	}
 }
 
+// quotedSecret finds a key and its value in JSON, and password 'value' in a query.
 func quotedSecret(query string) string {
-	for _, quote := range [...]string{` '`, ` "`} {
+	for _, quote := range [...]string{` '`, ` "`, `:'`, `:"`} {
 		for rest := query; ; {
 			before, after, found := strings.Cut(rest, quote)
 			if !found {
 				break
 			}
-			_, password := cutWords(strings.TrimRight(before, `'":`), "password")
-			if value, _, _ := strings.Cut(after, quote[1:]); password && looksLiteral(value) {
-				return "a password"
+			name, kind := strings.TrimRight(before, `'":`), ""
+			if isKey := quote[0] == ':' || strings.HasSuffix(before, ":"); isKey {
+				kind = namedSecret(name)
+			} else if _, password := cutWords(name, "password"); password {
+				kind = "a password"
+			}
+			if value, _, _ := strings.Cut(after, quote[1:]); kind != "" && looksLiteral(value) {
+				return kind
 			}
 			rest = after
 		}

@@ -77,6 +77,30 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 }
 
+func TestSecretsThatNoRuleSawAreMasked(t *testing.T) {
+	for src, hides := range map[string]bool{
+		`arg = ["--db-password", "hunter2"] here`:             true,
+		`args = ["--db-password" "hunter2 here`:               true,
+		"args = [\n  \"--token\",\n  \"hunter2\" here,\n]":    true,
+		`here = { "spark.db.password" = "hunter2" }`:          true,
+		`here = ["jdbc:mysql://db?password=hunter2"]`:         true,
+		`here = ["{\"api_key\":\"hunter2\"}"]`:                true,
+		`here = ["--db-password", var.hunter2]`:               false,
+		`here = ["--mode", "token", "hunter2"]`:               false,
+		`here = { "spark.db.password.file" = "hunter2.txt" }`: false,
+	} {
+		if got := render(t, "text", src, finding(src, "here")); strings.Contains(got, "hunter2") == hides {
+			t.Errorf("%s", got)
+		}
+	}
+	const yaml = "here: {db.password: hunter2}\n"
+	d := finding(yaml, "here")
+	d.Range.File = "batch.yaml"
+	if got := render(t, "text", yaml, d); !strings.Contains(got, "db.password: "+mask) {
+		t.Errorf("%s", got)
+	}
+}
+
 func warnings(n int) (src string, diags model.Diagnostics) {
 	for i := range n {
 		at := model.Range{File: "a b.dpf", Start: model.Pos{Line: i + 1, Column: 1, Byte: 2 * i}, End: model.Pos{Line: i + 1, Column: 2, Byte: 2*i + 1}}

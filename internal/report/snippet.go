@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -51,11 +52,11 @@ func (f *file) snippet(at model.Range) (s snippet, found bool) {
 		text.WriteString(ellipsis)
 		s.indent = len(ellipsis)
 	}
-	next := shown.start
+	next, guessed := shown.start, f.guessSecrets(shown)
 	for next < shown.end {
 		start := next
 		var piece string
-		piece, next = f.piece(start)
+		piece, next = f.piece(start, guessed)
 		text.WriteString(piece)
 		if next <= marked.start {
 			s.indent += cells(piece)
@@ -72,10 +73,13 @@ func (f *file) snippet(at model.Range) (s snippet, found bool) {
 
 // piece returns how to show the character or the secret at an offset, and the
 // offset after it.
-func (f *file) piece(at int) (text string, next int) {
+func (f *file) piece(at int, guessed []span) (text string, next int) {
 	r, size := utf8.DecodeRune(f.text[at:])
 	if secret, found := f.secretIn(span{at, at + size}); found {
 		return mask, secret.end
+	}
+	if i := slices.IndexFunc(guessed, func(s span) bool { return s.start <= at && at < s.end }); i >= 0 {
+		return mask, guessed[i].end
 	}
 	if r == '\t' {
 		return tab, at + size

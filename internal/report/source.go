@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 	"sort"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dpflow/dpflow/internal/textfile"
@@ -19,6 +20,7 @@ type files struct {
 type file struct {
 	text       []byte
 	lineStarts []int
+	isHCL      bool
 	// secrets are in order, and do not overlap.
 	secrets []span
 }
@@ -40,7 +42,7 @@ func (fs *files) open(name string) *file {
 	if f := fs.opened[name]; f != nil {
 		return f
 	}
-	f := &file{}
+	f := &file{isHCL: strings.HasSuffix(name, ".dpf")}
 	fs.opened[name] = f
 	if fs.read != nil && name != "" {
 		f.text = fs.read(name)

@@ -3,6 +3,9 @@ package shape
 // MinOverheadMB is the least overhead that Spark works out for a container.
 const MinOverheadMB = 384
 
+// MinHeapMB is a little over the least heap with which Spark starts.
+const MinHeapMB = 512
+
 // Keys are the names of the properties that size the driver or the executors.
 type Keys struct {
 	Cores, Memory, Overhead, OverheadFactor string
@@ -48,7 +51,8 @@ type Container struct {
 	// ExtraMB is an executor's off-heap and PySpark memory.
 	ExtraMB int64
 	// OverheadFactor is the share of the heap that an unwritten overhead takes.
-	OverheadFactor float64
+	OverheadFactor  float64
+	OverheadWritten bool
 }
 
 // TotalMB returns all the memory that the container takes.
@@ -57,6 +61,14 @@ func (c Container) TotalMB() int64 { return c.HeapMB + c.OverheadMB + c.ExtraMB 
 // Overhead returns the overhead that Spark works out for a heap.
 func Overhead(heapMB int64, factor float64) int64 {
 	return max(MinOverheadMB, int64(float64(heapMB)*factor))
+}
+
+// HeapWithin returns the heap with which the container takes totalMB and no more.
+func (c Container) HeapWithin(totalMB int64) int64 {
+	if totalMB -= c.ExtraMB; c.OverheadWritten {
+		return totalMB - c.OverheadMB
+	}
+	return HeapWithin(totalMB, c.OverheadFactor)
 }
 
 // HeapWithin returns a heap that, with the overhead that Spark works out for it,
@@ -81,8 +93,7 @@ func readContainer(keys Keys, factor float64, get func(string) Property) Contain
 		c.Cores = cores
 	}
 	c.HeapMB, _ = get(keys.Memory).MB()
-	var written bool
-	if c.OverheadMB, written = get(keys.Overhead).MB(); !written && c.HeapMB > 0 {
+	if c.OverheadMB, c.OverheadWritten = get(keys.Overhead).MB(); !c.OverheadWritten && c.HeapMB > 0 {
 		c.OverheadMB = Overhead(c.HeapMB, c.OverheadFactor)
 	}
 	if keys.Cores == ExecutorKeys().Cores {

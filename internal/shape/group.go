@@ -89,6 +89,13 @@ func (g *Group) Spot(nodes int) int {
 	return above * (100 - min(max(int(mix.GetStandardCapacityPercentAboveBase()), 0), 100)) / 100
 }
 
+// MixContradicts reports whether a group of standard VMs has a provisioning mix
+// that asks for Spot ones. Which of the two the service follows is not documented.
+func (g *Group) MixContradicts() bool {
+	mix := g.Config.GetInstanceFlexibilityPolicy().GetProvisioningModelMix()
+	return g.Provisioning == dataprocpb.InstanceGroupConfig_NON_PREEMPTIBLE && mix != nil && mix.GetStandardCapacityPercentAboveBase() < 100
+}
+
 func machine(uri string) Machine {
 	var m Machine
 	if m.Machine, m.Known = catalog.LookupMachine(uri); !m.Known {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/runrecord"
 )
 
@@ -75,7 +76,7 @@ func pack(run string, inputs, facts record, encrypted bool, room int) map[string
 		return cmp.Or(len(inputs[b])-len(inputs[a]), strings.Compare(a, b))
 	})
 	for _, key := range longestFirst {
-		if strings.HasPrefix(key, paramKey) && (encrypted || private(key, inputs[key])) {
+		if strings.HasPrefix(key, paramKey) && (encrypted || credential.MayBeParam(key, inputs[key])) {
 			whole.hide(key, run)
 		}
 	}
@@ -134,7 +135,7 @@ func (r record) admits(run string, inputs record) error {
 		name, isParam := strings.CutPrefix(key, paramKey)
 		switch was, shown := r[key]; {
 		case !isParam || !r.contradicts(run, name, inputs[key]):
-		case shown && !private(name, inputs[key]):
+		case shown && !credential.MayBeParam(name, inputs[key]):
 			failures = append(failures, fmt.Errorf("it was started with param %s = %q, not %q", name, was, inputs[key]))
 		default:
 			failures = append(failures, fmt.Errorf("it was started with another value of param %s; give the same one again", name))

@@ -40,7 +40,7 @@ type spec struct {
 func newSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, kept record) (*spec, error) {
 	bound, bindErr := pipeline.Bind(plan.Inputs{RunID: options.ID, Date: options.Date, Params: options.Params})
 	steps, choiceErr := chooseSteps(pipeline, options.Only, options.Skip)
-	if err := errors.Join(withoutSecrets(bindErr, options.Params), choiceErr); err != nil {
+	if err := errors.Join(bindErr, choiceErr); err != nil {
 		return nil, inputError{err}
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Params)) {

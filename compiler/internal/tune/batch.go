@@ -19,33 +19,33 @@ import (
 const mbPerCore = 4096
 
 // Batch returns the properties to add to a batch.
-func Batch(t model.Tune, python bool, batch *dataprocpb.Batch) (map[string]string, error) {
+func Batch(t model.Tune, python bool, batch *dataprocpb.Batch) (Result, error) {
 	b := shape.OfBatch(batch)
 	u, err := start(t, python, &b.Job, nil)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	allowed := allowedCores(b.Executor.GPU)
 	if t.ExecutorCores != 0 && !u.get(u.keys.Cores).Set && !slices.Contains(allowed, t.ExecutorCores) {
-		return nil, fmt.Errorf("executor_cores is %d, but this Serverless executor takes %s", t.ExecutorCores, phrase.Alternatives(allowed))
+		return Result{}, fmt.Errorf("executor_cores is %d, but this Serverless executor takes %s", t.ExecutorCores, phrase.Alternatives(allowed))
 	}
 	cores := cmp.Or(u.written.Cores, t.ExecutorCores)
 	// A GPU or a memory shape decides the memory, and refuses these settings.
 	if b.Executor.GPU == "" && !b.Runtime.AtLeast(4, 0) && !u.get(shape.MemoryShape).Set && u.readable() {
 		if cores, err = u.size(cores, b.Executor.MaxMBPerCore()); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 	}
 	if cores > 0 {
 		u.add(u.keys.Cores, strconv.Itoa(cores))
 	}
-	return u.added, nil
+	return u.result(), nil
 }
 
 // size sets the memory, and returns the cores: those given, else the fewest that
 // may have the memory which is written.
 func (u *tuner) size(cores int, maxPerCore int64) (int, error) {
-	least := cmp.Or(u.written.HeapMB, minHeapMB)
+	least := cmp.Or(u.written.HeapMB, shape.MinHeapMB)
 	least += u.overhead(least)
 	if cores == 0 {
 		for _, cores = range catalog.ServerlessCores() {
@@ -60,7 +60,7 @@ func (u *tuner) size(cores int, maxPerCore int64) (int, error) {
 		if heap = u.heapWithin(mbPerCore * int64(cores)); heap < floor {
 			heap = min(floor, u.heapWithin(ceiling))
 		}
-		if heap < minHeapMB {
+		if heap < shape.MinHeapMB {
 			return 0, fmt.Errorf("tune finds no room for a heap beside the written overhead in the %d MB that a Serverless executor of %d cores may have", ceiling, cores)
 		}
 	}

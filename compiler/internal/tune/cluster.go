@@ -18,22 +18,22 @@ const masterMB = 1024
 
 // Cluster returns the properties to add to a job that has the written ones. A
 // nil config is a cluster of unknown shape, whose executors are left alone.
-func Cluster(t model.Tune, python bool, config *dataprocpb.ClusterConfig, written map[string]string) (map[string]string, error) {
+func Cluster(t model.Tune, python bool, config *dataprocpb.ClusterConfig, written map[string]string) (Result, error) {
 	job := shape.OfJob(&dataprocpb.OrderedJob{JobType: &dataprocpb.OrderedJob_SparkJob{SparkJob: &dataprocpb.SparkJob{Properties: written}}})
 	cluster := shape.OfCluster(config, nil)
 	u, err := start(t, python, &job, cluster)
 	switch {
 	case err != nil:
-		return nil, err
+		return Result{}, err
 	case config != nil:
 		err = u.fill(cluster)
 	case t.ExecutorCores != 0:
 		err = errors.New("executor_cores needs the size of the workers, which is not known for a cluster that is managed elsewhere")
 	}
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return u.added, nil
+	return u.result(), nil
 }
 
 // fill sizes executors for the smallest node that may run them.
@@ -58,7 +58,7 @@ func (u *tuner) fill(cluster *shape.Cluster) error {
 	}
 	for executors := max(node.Cores/cores, 1); executors > 0; executors-- {
 		share := min(room/int64(executors), node.ContainerMB)
-		if heap := u.heapWithin(share); heap >= minHeapMB {
+		if heap := u.heapWithin(share); heap >= shape.MinHeapMB {
 			u.setMemory(heap, 0, share)
 			return nil
 		}

@@ -19,9 +19,14 @@ const (
 	// pythonOverhead leaves room beside the heap for the Python workers.
 	pythonOverhead = 0.25
 	jvmOverhead    = 0.1
-	// minHeapMB is a little over the least heap with which Spark starts.
-	minHeapMB = 512
 )
+
+// Result is what tuning one job comes to.
+type Result struct {
+	Added map[string]string
+	// Cores is the executor's cores as the job or its compute has them written.
+	Cores shape.Property
+}
 
 // tuner collects the properties for one job.
 type tuner struct {
@@ -60,6 +65,8 @@ func start(t model.Tune, python bool, job *shape.Job, cluster *shape.Cluster) (*
 	return u, nil
 }
 
+func (u *tuner) result() Result { return Result{u.added, u.get(u.keys.Cores)} }
+
 func (u *tuner) add(name, value string) {
 	if !u.get(name).Set {
 		u.added[name] = value
@@ -95,10 +102,9 @@ func (u *tuner) overhead(heapMB int64) int64 {
 
 // heapWithin returns the heap of an executor that takes totalMB in all.
 func (u *tuner) heapWithin(totalMB int64) int64 {
-	if totalMB -= u.written.ExtraMB; u.get(u.keys.Overhead).Set {
-		return totalMB - u.written.OverheadMB
-	}
-	return shape.HeapWithin(totalMB, u.factor)
+	executor := u.written
+	executor.OverheadFactor = u.factor
+	return executor.HeapWithin(totalMB)
 }
 
 // setMemory adds the heap, and its overhead held between least and most MB in

@@ -79,7 +79,8 @@ func TestCluster(t *testing.T) {
 		"not a size":       {tune: model.Tune{InputSize: "lots"}, err: `"lots" is not a size`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := Cluster(c.tune, c.python, c.config, c.written)
+			result, err := Cluster(c.tune, c.python, c.config, c.written)
+			got := result.Added
 			check(t, got, err, c.want, c.err)
 		})
 	}
@@ -101,7 +102,8 @@ func TestBatch(t *testing.T) {
 		"A100 cores":        {tune: model.Tune{ExecutorCores: 4}, batch: batch("2.3", properties{shape.GPUType: "a100-40"}), err: "takes 12"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := Batch(c.tune, false, c.batch)
+			result, err := Batch(c.tune, false, c.batch)
+			got := result.Added
 			check(t, got, err, c.want, c.err)
 		})
 	}
@@ -138,7 +140,8 @@ func TestExecutorsFitTheWorker(t *testing.T) {
 		room := machine.MemoryMB*8/10 - masterMB
 		written := drawWritten(t, room)
 		tune := model.Tune{ExecutorCores: rapid.IntRange(0, machine.VCPUs).Draw(t, "cores")}
-		added, err := Cluster(tune, rapid.Bool().Draw(t, "python"), workers(machine.Name, nil), written)
+		result, err := Cluster(tune, rapid.Bool().Draw(t, "python"), workers(machine.Name, nil), written)
+		added := result.Added
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -162,7 +165,8 @@ func TestExecutorsKeepToServerlessLimits(t *testing.T) {
 		if tune.ExecutorCores > 0 && rapid.Bool().Draw(t, "write cores") {
 			written[cores] = strconv.Itoa(tune.ExecutorCores)
 		}
-		added, err := Batch(tune, rapid.Bool().Draw(t, "python"), batch("2.3", written))
+		result, err := Batch(tune, rapid.Bool().Draw(t, "python"), batch("2.3", written))
+		added := result.Added
 		if err != nil {
 			t.Fatal(err)
 		}

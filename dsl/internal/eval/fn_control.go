@@ -91,7 +91,10 @@ func coalesce(c *call) (cty.Value, error) {
 
 // mayBeEmpty reports whether only the run will tell if text is empty.
 func mayBeEmpty(text string) bool {
-	return paramtext.Has(text) && all(paramtext.Split(text), func(p paramtext.Piece) bool {
-		return p.Ref != "" && !p.Dated && p.Ref != paramtext.RunDate && p.Ref != paramtext.RunID
-	})
+	return paramtext.Has(text) && all(paramtext.Split(text), isFreeText)
+}
+
+// isFreeText reports whether a run may put any text at all in place of a piece.
+func isFreeText(p paramtext.Piece) bool {
+	return p.Ref != "" && !p.Dated && p.Ref != paramtext.RunDate && p.Ref != paramtext.RunID
 }

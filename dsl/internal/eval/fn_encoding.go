@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"hash"
 	"net/url"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -16,13 +17,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/dpflow/dpflow/internal/paramtext"
+	"github.com/dpflow/dpflow/model"
 )
 
 func encodingFunctions() []builtin {
 	toHex, toBase64 := hex.EncodeToString, base64.StdEncoding.EncodeToString
 	list := []builtin{
-		{signature: "jsonencode(value)", run: encode(stdlib.JSONEncodeFunc), places: "value",
-			doc: "Writes a value as JSON. The value of a param is put in as it is, without escapes."},
+		{signature: "jsonencode(value)", run: jsonEncode, places: "value",
+			doc: "Writes a value as JSON. It may hold run.date, run.id and date(...), but no other param, whose value could need escapes."},
 		{signature: "yamlencode(value)", run: encode(ctyyaml.YAMLEncodeFunc), doc: "Writes a value as YAML."},
 		{signature: "urlencode(text string)", run: mapText(url.QueryEscape), doc: "Escapes a string for the query of a URL."},
 		{signature: "base64encode(text string)", run: mapText(func(text string) string { return toBase64([]byte(text)) }), doc: "Writes a string as Base64."},
@@ -54,6 +58,21 @@ func encodingFunctions() []builtin {
 			builtin{signature: "file" + d.name + "(path string)", doc: "Returns the " + d.result + " of the bytes of a file.", run: mapFile(digest)})
 	}
 	return list
+}
+
+func jsonEncode(c *call) (cty.Value, error) {
+	value, err := encode(stdlib.JSONEncodeFunc)(c)
+	if err != nil || c.size.param == "" {
+		return value, err
+	}
+	for _, piece := range paramtext.Split(value.AsString()) {
+		if isFreeText(piece) {
+			err := misuse(model.ParamRef(strings.TrimPrefix(piece.Ref, paramtext.Prefix)), "escaped by jsonencode")
+			err.Help = "A quote in its value would break the JSON. Pass it as an argument of its own, or write the JSON in a string and give the param a pattern."
+			return cty.DynamicVal, inArgument(0, err)
+		}
+	}
+	return value, nil
 }
 
 func encode(f function.Function) func(*call) (cty.Value, error) {

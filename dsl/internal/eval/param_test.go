@@ -16,6 +16,7 @@ func TestParamsCanBePlaced(t *testing.T) {
 		format("${run.id}/%s/%03d", param.x, 7) ==> "${run.id}/${param.x}/007"
 		formatlist("--%s=%s", ["a", "b"], param.x) ==> ["--a=${param.x}", "--b=${param.x}"]
 		jsonencode({ day = date(run.date, "-1d", "YYYY/MM") }) ==> "{\"day\":\"${date(run.date, "-1d", "YYYY/MM")}\"}"
+		try(jsonencode([run.id, param.x]), 1) ==> param-misuse …param.x gets its value when the pipeline is run, so it cannot be escaped by jsonencode…
 		templatefile("q.sql", { day = run.date }) ==> "dt = '${run.date}'"
 		[param.x != null, coalesce(null, param.x), coalesce(run.date, "a")] ==> [true, "${param.x}", "${run.date}"]
 		compact(["", run.date, "--x=${param.x}"]) ==> ["${run.date}", "--x=${param.x}"]

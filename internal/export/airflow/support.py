@@ -95,7 +95,7 @@ class Run:
             raise AirflowFailException(f"param {name!r} is {value!r}, but must be one of {param['values']}")
         for written, for_python in param.get("patterns", []):
             if not re.fullmatch(for_python, value):
-                raise AirflowFailException(f"param {name!r} is {value!r}, but must match {written}")
+                raise AirflowFailException(f"param {name!r} must match {written}")  # the value may be a secret
         return value
 
     def digest(self, length, *parts):
