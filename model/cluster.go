@@ -50,8 +50,8 @@ type Cluster struct {
 	Mode Mode `dpf:"mode" enum:"standard single ha"`
 	// Persistent makes this a cluster that deploy creates and runs share.
 	Persistent bool `dpf:"persistent,own"`
-	// Project is written into a persistent cluster. Deploy uses the env's
-	// project when it is unset.
+	// Project is written into a persistent cluster. To deploy, run or export it
+	// must be the env's, or unset.
 	Project string `dpf:"project"`
 	// Image is the Dataproc image version, such as "2.3-debian12".
 	Image string `dpf:"image,version" api:"software_config.image_version"`

@@ -28,7 +28,7 @@ autoscaling policies, persistent clusters, uploads, and a Cloud Scheduler job
 for each schedule.
 
 What the target cannot do is an error, and then nothing is written. No file is
-ever removed, and only an earlier export of the same file is replaced.`,
+ever removed, and only an earlier export of the same file and env is replaced.`,
 		Example: "  dpflow export airflow etl.dpf --env prod -o dags\n  dpflow export terraform etl.dpf --env prod -o infra/etl",
 		Args:    cobra.RangeArgs(1, 2),
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -66,7 +66,7 @@ ever removed, and only an earlier export of the same file is replaced.`,
 		}
 		if s.pipeline == "" {
 			for _, path := range result.Leftovers(*dir) {
-				result.Note("%s is from an earlier export, and %s no longer has its pipeline: delete it, or it goes on running", path, opts.Source)
+				result.Note("%s was exported from a file named %s, and this one lacks its pipeline: if that is gone, delete it, or it goes on running", path, opts.Source)
 			}
 		}
 		for _, note := range result.Notes {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dpflow/dpflow/dsl"
 	"github.com/dpflow/dpflow/internal/analysis"
@@ -51,6 +52,17 @@ func (s *shared) options(cmd *cobra.Command) analysis.Options {
 		},
 		Pipeline: s.pipeline, Allow: s.allow,
 	}
+}
+
+// refuseEmpty keeps an unset shell variable from standing for a default: every
+// pipeline, the default env, a whole new run.
+func refuseEmpty(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if text := flag.Value.String(); flag.Value.Type() == "string" && text == "" || flag.Name == "only" && text == "[]" {
+			err = fmt.Errorf("--%s was given no value", flag.Name)
+		}
+	})
+	return err
 }
 
 // pairs is a repeatable flag of name=value. A value may hold commas and quotes.

@@ -79,7 +79,7 @@ func execute(args []string) int {
 	root.SetArgs(args)
 	// Whatever fails before a command starts is a mistake in its arguments.
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmpty(cmd.Flags()))
 		started = err == nil
 		paceCollector(cmd.Name())
 		return err

@@ -56,14 +56,6 @@ stops waiting.`,
 		var backfill bool
 		options.First, options.Last, backfill = strings.Cut(options.Date, "..")
 		options.Resume, options.Output = flags.Changed("resume"), !*quiet
-		// An unset shell variable must not turn into a whole new run.
-		for name, empty := range map[string]bool{
-			"id": options.ID == "", "resume": *resume == "", "date": options.Date == "", "only": len(options.Only) == 0,
-		} {
-			if empty && flags.Changed(name) {
-				return usagef("--%s was given no value", name)
-			}
-		}
 		switch {
 		case options.Resume && options.ID != "" && options.ID != *resume:
 			return usagef("--id and --resume name different runs")
@@ -128,7 +120,7 @@ func (s *service) supervise(ctx context.Context, show *progress, start func(cont
 	case err != nil && wanted.Err() != nil:
 		return errors.New("interrupted before this command had started any step")
 	case errors.Is(err, client.ErrNoRun):
-		return fmt.Errorf("%w\nIf it ended before the service had taken any of it, pass --id in place of --resume", err)
+		return fmt.Errorf("%w\nA backfill is resumed with its --date FIRST..LAST. If a run ended before the service had taken any of it, pass --id in place of --resume", err)
 	case err != nil:
 		return err
 	}

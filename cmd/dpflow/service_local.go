@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,11 @@ func (s *service) localFlags(cmd *cobra.Command, usage string) *service {
 			return usagef("--data needs --local")
 		case cmd.Flags().Changed("endpoint") && s.local:
 			return usagef("--local starts its own emulator, so it takes no --endpoint")
+		case cmd.Flags().Changed("data") && cmd.Name() != "run":
+			// Only a run makes the folder.
+			if _, err := os.Stat(s.data); err != nil {
+				return fmt.Errorf("--data: %w", err)
+			}
 		}
 		return nil
 	}

@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"fmt"
 	"path"
 
 	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
@@ -103,6 +104,17 @@ type Binding struct {
 	Text string
 	// Fields are the paths that take the value.
 	Fields []string
+}
+
+// CheckProject returns an error if a persistent cluster names a project other
+// than the one in which the plan is to be deployed or run.
+func (p *Plan) CheckProject(project string) error {
+	for _, cluster := range p.Clusters {
+		if own := cluster.GetProjectId(); own != "" && own != project {
+			return fmt.Errorf("cluster %s sets project = %q, but all of a file goes to one project, here %s: remove it, or make them agree", cluster.GetClusterName(), own, project)
+		}
+	}
+	return nil
 }
 
 // Policy returns the autoscaling policy that a cluster names by uri, or nil

@@ -35,9 +35,9 @@ type Result struct {
 	Notes []string
 }
 
-// NewResult returns an export of the source to target that has no files yet.
-func NewResult(target, source string) *Result {
-	header := fmt.Sprintf("%s%s from %s. DO NOT EDIT.\n", headerStart, target, strconv.QuoteToASCII(source))
+// NewResult returns an export of the source, in an env, that has no files yet.
+func NewResult(target, source, env string) *Result {
+	header := fmt.Sprintf("%s%s from %s, env %s. DO NOT EDIT.\n", headerStart, target, strconv.QuoteToASCII(source), strconv.QuoteToASCII(env))
 	return &Result{Header: header, Files: map[string][]byte{}}
 }
 
@@ -69,9 +69,13 @@ func Refusal(message, help string) model.Diagnostic {
 	return model.Diagnostic{Severity: model.Error, Rule: "export", Message: message, Help: help}
 }
 
-// CheckPlace returns a finding for the project and for the region, if env
-// lacks it.
-func CheckPlace(env model.Env) (findings model.Diagnostics) {
+// CheckPlace returns a finding for the project and for the region, if the env
+// lacks it, and for a cluster in another project.
+func CheckPlace(p *plan.Plan) (findings model.Diagnostics) {
+	env := p.Env
+	if err := p.CheckProject(env.Project); err != nil && env.Project != "" {
+		findings = append(findings, Refusal(err.Error(), ""))
+	}
 	for _, setting := range [][2]string{{"project", env.Project}, {"region", env.Region}} {
 		if name := setting[0]; setting[1] == "" {
 			findings = append(findings, Refusal("the export needs a "+name, fmt.Sprintf("Set %s in an env block, or pass --%s.", name, name)))

@@ -11,7 +11,7 @@ import (
 )
 
 func resultOf(source string, names ...string) *Result {
-	r := NewResult("airflow", source)
+	r := NewResult("airflow", source, "prod")
 	for _, name := range names {
 		r.Files[name] = []byte(r.Header + "code\n")
 	}

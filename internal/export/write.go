@@ -15,13 +15,13 @@ import (
 
 // Write puts the files under dir, all or none. A folder of DAGs or a Terraform
 // module has other authors, so it removes nothing, and replaces only code that
-// came from the same source.
+// came from the same source and env.
 func (r *Result) Write(dir string) error {
 	var failures []error
 	for _, name := range slices.Sorted(maps.Keys(r.Files)) {
 		path := filepath.Join(dir, name)
 		if info, err := os.Stat(path); err == nil && info.Size() > 0 && !strings.HasPrefix(name, uploadFolder) && !r.wrote(path) {
-			failures = append(failures, fmt.Errorf("%s exists, and is not an export of this file: delete it, or choose another folder", path))
+			failures = append(failures, fmt.Errorf("%s exists, and is not an export of this file and env: delete it, or choose another folder", path))
 		}
 	}
 	if err := errors.Join(failures...); err != nil {

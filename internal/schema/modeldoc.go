@@ -45,7 +45,7 @@ func modelDoc(name string) string {
 	case "Cluster.Persistent":
 		return "Makes this a cluster that deploy creates and runs share."
 	case "Cluster.Project":
-		return "Written into a persistent cluster. Deploy uses the env's project when it is unset."
+		return "Written into a persistent cluster. To deploy, run or export it must be the env's, or unset."
 	case "Cluster.Image":
 		return "The Dataproc image version, such as \"2.3-debian12\"."
 	case "Cluster.Zone":

@@ -21,8 +21,10 @@ type schedule struct {
 	// blockers counts, for each stage, the earlier stages not yet passed and
 	// the launches under way that hold some of its steps.
 	blockers []int
-	// tried marks the stages that this attempt has started.
-	tried []bool
+	// tried marks the stages that this attempt has started, and lost those that
+	// failed in it before a resume. Leaving out a lost stage's steps does not
+	// pass it until the next attempt, or this one would seem to have gone on.
+	tried, lost []bool
 	// ready is in the pipeline's order.
 	ready []int
 }
@@ -31,7 +33,8 @@ func newSchedule(r *Run, attempt int) *schedule {
 	stages := r.spec.pipeline.Stages
 	s := &schedule{
 		run: r, attempt: attempt, stages: stages, byLabel: map[string]int{}, byStep: map[string]int{},
-		followers: make([][]int, len(stages)), blockers: make([]int, len(stages)), tried: make([]bool, len(stages)),
+		followers: make([][]int, len(stages)), blockers: make([]int, len(stages)),
+		tried: make([]bool, len(stages)), lost: make([]bool, len(stages)),
 	}
 	for i, stage := range stages {
 		s.byLabel[labelValue(stage.ID)] = i
@@ -67,7 +70,7 @@ func (s *schedule) held(l *launch) []int {
 // unblock lifts one blocker from each of the stages.
 func (s *schedule) unblock(stages []int) {
 	for _, i := range stages {
-		if s.blockers[i]--; s.blockers[i] > 0 {
+		if s.blockers[i]--; s.blockers[i] > 0 || s.lost[i] {
 			continue
 		}
 		if len(s.run.remaining(s.stages[i])) == 0 {
@@ -109,7 +112,7 @@ func (r *Run) attempt(ctx context.Context, number int) (err error) {
 		if l.attempt() >= number {
 			cancelled = cancelled || l.state == Cancelled
 			for _, i := range s.held(l) {
-				s.tried[i] = true
+				s.tried[i], s.lost[i] = true, s.lost[i] || r.resume && r.inherited[l.name] && l.state == Failed
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -40,7 +41,8 @@ type Backfill struct {
 }
 
 // Backfill runs a pipeline for each day of a range, in order. A day that fails
-// does not stop the others. Every day's inputs are checked before any starts.
+// does not stop the others, but after one that is cancelled no more start. Every
+// day's inputs are checked before any starts.
 func (c *Client) Backfill(ctx context.Context, p *plan.Plan, options BackfillOptions) (*Backfill, error) {
 	pipeline, err := choosePipeline(p, options.Pipeline)
 	if err != nil {
@@ -73,15 +75,18 @@ func (c *Client) Backfill(ctx context.Context, p *plan.Plan, options BackfillOpt
 		defer b.cancel()
 		var group sync.WaitGroup
 		defer group.Wait()
+		var cancelled atomic.Bool
 		slots := make(chan struct{}, max(options.Parallel, 1))
 		for i, day := range runs {
-			if slots <- struct{}{}; ctx.Err() != nil || c.life.Err() != nil {
+			if slots <- struct{}{}; ctx.Err() != nil || c.life.Err() != nil || cancelled.Load() {
 				b.failures[i] = fmt.Errorf("the days from %s on were %w", day.Date, ErrCancelled)
 				return
 			}
 			group.Go(func() {
 				defer func() { <-slots }()
-				b.failures[i] = c.runDay(ctx, p, day)
+				if b.failures[i] = c.runDay(ctx, p, day); errors.Is(b.failures[i], ErrCancelled) {
+					cancelled.Store(true)
+				}
 				if options.OnDay != nil {
 					speaking.Lock()
 					defer speaking.Unlock()

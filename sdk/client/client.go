@@ -154,8 +154,11 @@ func (c *Client) locationName() string {
 // whose resource names and data would belong there.
 func (c *Client) checkPlace(p *plan.Plan) error {
 	project, region := cmp.Or(p.Env.Project, c.project), cmp.Or(p.Env.Region, c.region)
-	if !c.local && (project != c.project || region != c.region) {
+	switch {
+	case c.local:
+		return nil
+	case project != c.project || region != c.region:
 		return fmt.Errorf("the plan is for %s in %s, but the client is for %s in %s", project, region, c.project, c.region)
 	}
-	return nil
+	return p.CheckProject(c.project)
 }

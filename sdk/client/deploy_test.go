@@ -198,6 +198,21 @@ func TestOnlyTheOwnersObjectsAreTouched(t *testing.T) {
 	wantError(t, err, nil, "Owner")
 }
 
+func TestAPartialDeploySendsOnlyWhatItsPipelinesUse(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := scaled(named("one"), policy("used", 4))
+	p.Autoscaling, p.Clusters = append(p.Autoscaling, policy("unused", 4)), persistent(named("two")).Clusters
+	wantChanges(t, "create autoscaling policy used; create template one")(w.client().Diff(w.ctx, p, client.DeployOptions{Partial: true}))
+}
+
+func TestAClusterOfAnotherProjectIsRefused(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	p := persistent(named("one"))
+	p.Clusters[0].ProjectId = "elsewhere"
+	_, err := w.client().Deploy(w.ctx, p, plainly)
+	wantError(t, err, nil, `cluster shared sets project = "elsewhere"`)
+}
+
 func TestPrune(t *testing.T) {
 	w := newWorld(t, emulator.Options{})
 	c, prune := w.client(), client.DeployOptions{Prune: true}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"cloud.google.com/go/dataproc/v2/apiv1/dataprocpb"
+
 	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/model"
 )
@@ -84,8 +86,8 @@ type DeployOptions struct {
 	// Adopt takes over objects that the plan declares and that exist with no
 	// owner, or with another.
 	Adopt bool
-	// Partial says that the plan holds only some of the owner's pipelines, so
-	// that nothing may be deleted but their templates.
+	// Partial says that the plan holds only some of the owner's pipelines. Only
+	// what they use is deployed, and nothing is deleted but their templates.
 	Partial bool
 }
 
@@ -113,6 +115,9 @@ func (c *Client) Diff(ctx context.Context, p *plan.Plan, options DeployOptions) 
 	if options.Prune && options.Partial {
 		return nil, errors.New("pruning needs all of the owner's pipelines, or it would delete the others")
 	}
+	if options.Partial {
+		p = neededBy(p)
+	}
 	s, err := c.survey(ctx, p, options)
 	if err != nil {
 		return nil, err
@@ -127,6 +132,21 @@ func (c *Client) Diff(ctx context.Context, p *plan.Plan, options DeployOptions) 
 		s.remove(false, options.Prune)
 	}
 	return &s.diff, nil
+}
+
+// neededBy returns the plan less the clusters and policies that its pipelines do not use.
+func neededBy(p *plan.Plan) *plan.Plan {
+	clusters, policies := map[string]bool{}, map[string]bool{}
+	for _, pipeline := range p.Pipelines {
+		for _, stage := range pipeline.Stages {
+			clusters[stage.Persistent.GetClusterName()] = true
+			policies[p.Policy(stage.ClusterConfig().GetAutoscalingConfig().GetPolicyUri()).GetId()] = true
+		}
+	}
+	needed := *p
+	needed.Clusters = slices.DeleteFunc(slices.Clone(p.Clusters), func(c *dataprocpb.Cluster) bool { return !clusters[c.GetClusterName()] })
+	needed.Autoscaling = slices.DeleteFunc(slices.Clone(p.Autoscaling), func(a *dataprocpb.AutoscalingPolicy) bool { return !policies[a.GetId()] })
+	return &needed
 }
 
 // DestroyDiff returns what Destroy would do, and changes nothing. Uploads stay,

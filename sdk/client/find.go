@@ -177,7 +177,7 @@ func sortLaunches(launches []*launch) {
 // latestLabels returns the full labels of the newest launch that shows them.
 func latestLabels(launches []*launch) map[string]string {
 	for _, l := range slices.Backward(launches) {
-		if l.labels[labelPipeline] != "" {
+		if l.labelled() {
 			return l.labels
 		}
 	}
@@ -197,5 +197,5 @@ func (c *Client) findRun(ctx context.Context, run string) ([]*launch, error) {
 }
 
 func (c *Client) noRun(run string) error {
-	return fmt.Errorf("%w: nothing in project %s, region %s belongs to %q", ErrNoRun, c.project, c.region, run)
+	return fmt.Errorf("%w: nothing in project %s, region %s belongs to %q; if that is a backfill, its runs are %s-YYYYMMDD", ErrNoRun, c.project, c.region, run, run)
 }

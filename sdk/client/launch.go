@@ -40,6 +40,9 @@ func (l *launch) attempt() int {
 	return attempt
 }
 
+// labelled reports whether the launch shows its full labels.
+func (l *launch) labelled() bool { return l.labels[labelPipeline] != "" }
+
 // ended returns the launch as it is once it is known to have failed for good.
 func (l *launch) ended(message string) *launch {
 	failed := *l

@@ -51,15 +51,16 @@ func FileOwner(ctx context.Context, file, env string) Owner {
 	return owner
 }
 
-// repositoryName returns the path of a remote, which its HTTPS and SSH
+// repositoryName returns the host and path of a remote, which its HTTPS and SSH
 // addresses share.
 func repositoryName(remote string) string {
-	if _, rest, ok := strings.Cut(remote, "://"); ok {
-		_, remote, _ = strings.Cut(rest, "/")
-	} else if _, rest, ok := strings.Cut(remote, ":"); ok {
-		remote = rest
+	host, path, _ := strings.Cut(remote, ":")
+	if _, rest, isURL := strings.Cut(remote, "://"); isURL {
+		host, path, _ = strings.Cut(rest, "/")
 	}
-	return strings.TrimSuffix(strings.Trim(strings.ToLower(remote), "/"), ".git")
+	host, _, _ = strings.Cut(host[strings.LastIndex(host, "@")+1:], ":")
+	name := strings.TrimPrefix(host, "ssh.") + "/" + path
+	return strings.TrimSuffix(strings.Trim(strings.ToLower(strings.ReplaceAll(name, "//", "/")), "/"), ".git")
 }
 
 // labels returns what marks an object as the owner's.

@@ -244,3 +244,43 @@ func TestBackfill(t *testing.T) {
 		wantError(t, err, nil, want)
 	}
 }
+
+func TestCancellingOneDayFromElsewhereEndsABackfill(t *testing.T) {
+	w := newWorld(t, emulator.Options{})
+	hold := new(emulator.Hold)
+	w.Script("publish", emulator.Outcome{Hold: hold}, emulator.Outcome{})
+	backfill, err := w.client().Backfill(w.ctx, daily(), client.BackfillOptions{
+		RunOptions: client.RunOptions{ID: "q1", Only: []string{"publish"}}, First: "2028-02-27", Last: "2028-03-01",
+	})
+	check(t, err)
+	w.await(hold.Reached())
+	_, err = w.client().Cancel(w.ctx, "q1")
+	wantError(t, err, client.ErrNoRun, "q1-YYYYMMDD")
+	_, err = w.client().Cancel(w.ctx, "q1-20280227")
+	check(t, err)
+	wantError(t, backfill.Wait(w.ctx), client.ErrCancelled, "the days from 2028-02-28")
+	w.wantJobs("publish:cancelled")
+}
+
+func TestResumeWithAnotherChoice(t *testing.T) {
+	t.Run("past a failed step", func(t *testing.T) {
+		w := newWorld(t, emulator.Options{})
+		w.Script("load", failOnce...)
+		wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1"}), "load", "boom")
+		check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Skip: []string{"load"}}))
+		check(t, w.run(daily(), client.RunOptions{ID: "r1"}))
+		if info := w.wantState("r1", client.Succeeded); info.Attempts != 2 {
+			t.Errorf("it took %d attempts", info.Attempts)
+		}
+		w.wantJobs("extract:succeeded clean:succeeded load:failed publish:succeeded")
+	})
+	t.Run("a fix and then the rest", func(t *testing.T) {
+		w := newWorld(t, emulator.Options{})
+		w.Script("clean", failOnce...)
+		wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1", Skip: []string{"load"}}), "clean", "boom")
+		check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Only: []string{"clean"}}))
+		check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
+		w.wantJobs("extract:succeeded clean:failed clean:succeeded publish:succeeded")
+		w.wantState("r1", client.Succeeded)
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -126,6 +127,11 @@ func closed(signal <-chan struct{}) bool {
 // processes that drive one run start the same things and meet each other's.
 func (r *Run) drive(ctx context.Context) error {
 	text := fmt.Sprintf("pipeline %s for %s, %d of %d steps to run", r.spec.pipeline.Name, r.Date(), r.remainingCount(), len(r.spec.pipeline.Steps))
+	for _, key := range []string{onlyKey, skipKey} {
+		if names := r.spec.inputs[key]; names != "" {
+			text += fmt.Sprintf(" (%s %s)", map[string]string{onlyKey: "only", skipKey: "without"}[key], strings.ReplaceAll(names, " ", ", "))
+		}
+	}
 	if found := r.latestAttempt(); found > 0 {
 		text += fmt.Sprintf("; attached in attempt %d", found)
 	}

@@ -116,9 +116,6 @@ func resumedSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, labe
 	}
 	maps.Copy(params, options.Params)
 	options.Date, options.Params = labels[labelDate], params
-	if len(options.Only)+len(options.Skip) == 0 {
-		options.Only, options.Skip = strings.Fields(kept[onlyKey]), strings.Fields(kept[skipKey])
-	}
 	s, err := newSpec(p, pipeline, options, kept)
 	if err != nil {
 		return nil, err
@@ -127,6 +124,15 @@ func resumedSpec(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, labe
 		return nil, mismatch(s.id, err)
 	}
 	return s, nil
+}
+
+// orChoiceIn returns the options with the steps that a launch's labels choose,
+// unless they choose their own.
+func (o RunOptions) orChoiceIn(labels map[string]string) RunOptions {
+	if kept, _ := unpack(labels); len(o.Only)+len(o.Skip) == 0 { // resumedSpec reports a record that cannot be read
+		o.Only, o.Skip = strings.Fields(kept[onlyKey]), strings.Fields(kept[skipKey])
+	}
+	return o
 }
 
 // paramInputs returns the value of each param, defaults included: a default

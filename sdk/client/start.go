@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +29,8 @@ type RunOptions struct {
 	Params map[string]string
 	// Only and Skip choose steps, by id or by the name of their job block. What
 	// follows a step that is left out still follows that step's prerequisites.
-	// With neither set, a run keeps the choice that it was started with.
+	// With neither set, a run keeps its latest choice. Once that has succeeded,
+	// Resume goes back to the choice that the run was started with.
 	Only, Skip []string
 	// Resume gives a run that failed or was cancelled a new attempt, which
 	// starts the steps that have not succeeded. The run must exist.
@@ -102,7 +104,12 @@ func (c *Client) start(ctx context.Context, p *plan.Plan, options RunOptions, mu
 // specFor settles the inputs of a run that has started the given launches.
 func (c *Client) specFor(ctx context.Context, p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, launches []*launch) (*spec, error) {
 	if labels := latestLabels(launches); labels != nil {
-		return resumedSpec(p, pipeline, options, labels)
+		// Once a narrower choice has succeeded, what is left to resume is the run as it was started.
+		choice := labels
+		if options.Resume && c.summarize(options.ID, launches).State == Succeeded {
+			choice = launches[slices.IndexFunc(launches, (*launch).labelled)].labels
+		}
+		return resumedSpec(p, pipeline, options.orChoiceIn(choice), labels)
 	}
 	if options.Date == "" {
 		due := time.Now()
@@ -158,7 +165,8 @@ func (c *Client) running(id string) *Run {
 
 // join attaches a second caller to a run that this client is driving.
 func (r *Run) join(p *plan.Plan, pipeline *plan.Pipeline, options RunOptions) (*Run, error) {
-	s, err := resumedSpec(p, pipeline, options, r.spec.stageLabels(r.spec.pipeline.Stages[0], 1, 1))
+	labels := r.spec.stageLabels(r.spec.pipeline.Stages[0], 1, 1)
+	s, err := resumedSpec(p, pipeline, options.orChoiceIn(labels), labels)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 	if len(p.Pipelines) == 0 {
 		return nil, errors.New("the file has no pipeline to make a DAG of")
 	}
-	result, findings := export.NewResult("airflow", opts.Source), export.CheckPlace(p.Env)
+	result, findings := export.NewResult("airflow", opts.Source, p.Env.Name), export.CheckPlace(p)
 	owners, provided := map[string]string{}, map[string]bool{}
 	for _, pipeline := range p.Pipelines {
 		// The suffix keeps a pipeline from hiding a module such as calendar.

@@ -34,7 +34,7 @@ type exporter struct {
 // uploads. What the provider cannot do is refused, with a model.Diagnostics.
 func Export(p *plan.Plan, opts export.Options) (*export.Result, error) {
 	e := &exporter{
-		plan: p, opts: opts, result: export.NewResult("terraform", opts.Source), findings: export.CheckPlace(p.Env),
+		plan: p, opts: opts, result: export.NewResult("terraform", opts.Source, p.Env.Name), findings: export.CheckPlace(p),
 		names: export.Names{}, policies: map[string]string{}, clusters: map[string]string{},
 	}
 	e.Lines(e.result.Header)
