@@ -137,8 +137,8 @@ func TestBatch(t *testing.T) {
 	}
 }
 
-func clusterStage(t testing.TB, id string, after ...string) *plan.Stage {
-	return &plan.Stage{ID: id, After: after, Template: parse(t, &dataprocpb.WorkflowTemplate{},
+func clusterStage(t testing.TB, id string) *plan.Stage {
+	return &plan.Stage{ID: id, Template: parse(t, &dataprocpb.WorkflowTemplate{},
 		`placement {managed_cluster {config {`+n2+`}}} jobs {spark_job {}} dag_timeout {seconds: 7200}`)}
 }
 

@@ -136,7 +136,8 @@ func checkScheme(e *entry, what string) {
 		}
 		found := e.field().report("%q is not the URI of a %s in Cloud Storage", e.value, what).advise("The job could not reach it. Write gs://BUCKET/PATH.").
 			evenWithParams(func(fixed fixedText) bool {
-				return strings.HasPrefix(fixed.start, start) && !strings.HasPrefix(fixed.start, "gs://") && !strings.HasPrefix("gs://", fixed.start)
+				known := min(len(fixed.start), len("gs://"))
+				return strings.HasPrefix(fixed.start, start) && fixed.start[:known] != "gs://"[:known]
 			})
 		if meant := "gs://" + strings.TrimLeft(strings.TrimPrefix(rest, "_details/"), "/"); isObjectURI(meant) {
 			found.offer(meant)
