@@ -69,6 +69,9 @@ func (b *binder) place(path apipath.Path, text string) string {
 			b.fault(path, finding{rule: "encoding", message: fmt.Sprintf("%.60q is not UTF-8 text", part)})
 		}
 	}
+	if paramtext.Escaped(text) {
+		b.fault(path, finding{rule: "param-misuse", message: fmt.Sprintf("%.60s holds a param that was escaped, as %%q does, so no run would fill it in", text), help: "Join the param into the text as it is."})
+	}
 	if !paramtext.Has(text) {
 		return text
 	}

@@ -32,8 +32,8 @@ func (c *compilation) clusterConfig(block source, cluster *model.Cluster, sent b
 	for _, group := range countParams(cluster, config) {
 		if (*group.group).GetNumInstances() != 0 || cluster.Mode != "" && group.attribute == "master" {
 			c.report(block.at(group.attribute, "count"), finding{
-				rule: "conflict", message: fmt.Sprintf("%s has a param for the count of %s, which its mode or its api block fixes", block, group.attribute),
-				help: "Keep one of them.",
+				rule: "conflict", message: fmt.Sprintf("%s has a param for the count of %s, which is fixed already", block, group.attribute),
+				help: "Remove what fixes it: mode, the api block or, in Go, Count.",
 			})
 		}
 	}

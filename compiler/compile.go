@@ -82,7 +82,11 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	c.addJudged(j.check(opts.Context, c.plan, c.trail))
 	for _, p := range c.plan.Pipelines {
 		if !c.failed && !c.Partial {
-			c.preview(j, p)
+			previewer{
+				compilation: c, judge: j, pipeline: p,
+				verify: func(bound *plan.Pipeline) model.Diagnostics { return j.verify(c.plan, c.trail.forBound(bound), bound) },
+				site:   func() plan.Site { return c.trail.pipelineOf(p.Stages[0].Object()) },
+			}.preview()
 		}
 	}
 	c.checkAllowLists()
@@ -92,7 +96,7 @@ func Compile(unit model.Unit, opts Options) (*plan.Plan, model.Diagnostics) {
 	findings := c.findings.Sorted()
 	c.plan.Warnings = slices.DeleteFunc(slices.Clone(findings), func(d model.Diagnostic) bool { return d.Severity == model.Error })
 	compiled, at := c.plan, c.trail
-	compiled.Verify = func(bound *plan.Pipeline) model.Diagnostics { return j.verify(compiled, at, bound) }
+	compiled.Verify = func(bound *plan.Pipeline) model.Diagnostics { return j.verify(compiled, at.forBound(bound), bound) }
 	return c.plan, findings
 }
 

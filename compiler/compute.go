@@ -27,9 +27,14 @@ type compute struct {
 	persistent *dataprocpb.Cluster
 }
 
-// isNil also catches a nil pointer in the interface, as from a failed look-up.
+// isNil also catches a nil pointer in the interface, as from a failed look-up,
+// and a caller's own type that embeds a block.
 func isNil(value model.Compute) bool {
-	return value == nil || reflect.ValueOf(value).IsNil()
+	switch value.(type) {
+	case *model.Cluster, *model.Selector, *model.Serverless:
+		return reflect.ValueOf(value).IsNil()
+	}
+	return true
 }
 
 // compute lowers a block for a stage to run on. A persistent cluster is output

@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // A time zone must mean the same on every machine.
 
 	"github.com/robfig/cron/v3"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/dpflow/dpflow/compiler/internal/mapping"
 	"github.com/dpflow/dpflow/compiler/plan"
@@ -68,7 +69,7 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	stages = p.orderStages(stages, order)
 	out := &plan.Pipeline{
 		Name: id, Description: declared.Description, MaxParallel: cmp.Or(declared.MaxParallel, defaultMaxParallel),
-		Schedule: declared.Schedule, Retry: declared.Retry, Params: declared.Params,
+		Schedule: copyOf(declared.Schedule), Retry: copyOf(declared.Retry), Params: copyParams(declared.Params),
 		Steps: make([]plan.Step, 0, len(order)),
 	}
 	for _, index := range order {
@@ -107,6 +108,23 @@ func (c *compilation) pipeline(declared *model.Pipeline, id string) *plan.Pipeli
 	return out
 }
 
+// copyOf and copyParams keep a plan apart from values that the caller may go on to change.
+func copyOf[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
+}
+
+func copyParams(params []model.Param) []model.Param {
+	params = slices.Clone(params)
+	for i := range params {
+		p := &params[i]
+		p.Default, p.Values, p.Fields, p.API = copyOf(p.Default), slices.Clone(p.Values), slices.Clone(p.Fields), proto.CloneOf(p.API)
+	}
+	return params
+}
+
 // stepIDs returns the ids of those of steps that are in the stage, or of all
 // for a nil stage.
 func (p *pipeline) stepIDs(steps []int, in *stage) []string {
@@ -133,6 +151,10 @@ func (p *pipeline) placeSteps() []*stage {
 		block := p.source(s)
 		if s.kind, s.spec = schema.KindOf(s.job.Spec); s.kind == nil {
 			p.report(block.at(), finding{rule: "attribute", message: fmt.Sprintf("%s has no Spec", block), help: "Set it to a model.PySpark, a model.Spark or another kind."})
+			continue
+		}
+		if s.id == "" {
+			p.report(block.at(), finding{rule: "attribute", message: fmt.Sprintf("a %s job of %s has no Name", s.kind.Name, p.block)})
 			continue
 		}
 		p.validate(block)
@@ -164,7 +186,7 @@ func (p *pipeline) reportDuplicate(first, second *step) {
 func (p *pipeline) checkNotEmpty(running int) {
 	switch {
 	case len(p.steps) == 0:
-		p.report(p.block.at("job"), finding{rule: "block", message: fmt.Sprintf("%s has no jobs", p.block), help: `The service stores no template without one. Add a job "kind" "name" block.`})
+		p.report(p.block.at("job"), finding{rule: "block", message: fmt.Sprintf("%s has no jobs", p.block), help: `It could never run. Add a job "kind" "name" block.`})
 	case running == 0 && !p.failed:
 		p.report(p.block.at(), finding{rule: "pipeline-empty", warning: true, message: fmt.Sprintf("every job of %s is left out, so it has no output", p.block), help: "Set enabled = false on the pipeline if that is meant."})
 	}

@@ -10,53 +10,59 @@ import (
 	"github.com/dpflow/dpflow/model"
 )
 
-// preview judges the run that a pipeline would have if it were given nothing: on
-// some day, with each param's default or its first allowed value. That finds a
-// default that the service would refuse, and text around a date that is wrong
-// on every day. Another run may well satisfy a policy, so those only warn. So do
-// the other allowed values, which are tried one param at a time.
-func (c *compilation) preview(j judge, p *plan.Pipeline) {
-	if !slices.ContainsFunc(p.Stages, func(s *plan.Stage) bool { return worthPreviewing(s, j.undecided[p]) }) {
+// mostPreviewedSteps bounds the steps of all the runs that try a pipeline's allowed values.
+const mostPreviewedSteps = 2000
+
+// previewer judges runs that a pipeline could have, on some day.
+type previewer struct {
+	*compilation
+	judge    judge
+	pipeline *plan.Pipeline
+	// verify judges a run, and site is where one that cannot start is reported.
+	verify func(bound *plan.Pipeline) model.Diagnostics
+	site   func() plan.Site
+}
+
+// preview judges the run that is given nothing. That finds a default that the
+// service would refuse, and text around a date that is wrong on every day.
+// Another run may well satisfy a policy, so those only warn. So do the allowed
+// values, which are tried one param at a time.
+func (v previewer) preview() {
+	p := v.pipeline
+	if !slices.ContainsFunc(p.Stages, func(s *plan.Stage) bool { return worthPreviewing(s, v.judge.undecided[p]) }) {
 		return
 	}
-	in := plan.Inputs{RunID: builtinSample(paramtext.RunID), Date: sampleDay, Params: map[string]string{}, Partial: true}
-	for _, param := range p.Params {
-		if param.Default == nil && len(param.Allowed()) > 0 {
-			in.Params[param.Name] = param.Allowed()[0]
-		}
+	v.run(nil, "with the params' defaults", model.Error)
+	steps := len(p.Stages)
+	for _, stage := range p.Stages {
+		steps += len(stage.Template.GetJobs())
 	}
-	c.previewRun(j, p, in, "with the params' defaults", model.Error)
-	runs := mostPreviewedSteps / len(p.Steps)
+	runs := mostPreviewedSteps / steps
 	for _, param := range p.Params {
 		for _, value := range param.Allowed() {
-			if runs--; runs >= 0 && !c.failed {
-				other := in
-				other.Params = joined(in.Params, map[string]string{param.Name: value})
-				c.previewRun(j, p, other, fmt.Sprintf("with %s = %q", paramtext.Prefix+param.Name, value), model.Warning)
+			if runs--; runs >= 0 && !v.failed {
+				v.run(map[string]string{param.Name: value}, fmt.Sprintf("with param %s = %q", param.Name, value), model.Warning)
 			}
 		}
 	}
 }
 
-// mostPreviewedSteps bounds the steps of all the runs that try a pipeline's allowed values.
-const mostPreviewedSteps = 2000
-
-// previewRun judges one run. No finding is graver than gravest.
-func (c *compilation) previewRun(j judge, p *plan.Pipeline, in plan.Inputs, given string, gravest model.Severity) {
-	bound, err := p.Bind(in)
+// run judges one run. No finding is graver than gravest.
+func (v previewer) run(params map[string]string, given string, gravest model.Severity) {
+	bound, err := v.pipeline.Bind(plan.Inputs{RunID: builtinSample(paramtext.RunID), Date: sampleDay, Params: params, Partial: true})
 	if err != nil {
 		message := "a run " + given + " could not start: " + strings.ReplaceAll(err.Error(), "\n", "; ")
-		c.reportAt(c.trail.pipelineOf(p.Stages[0].Object()), finding{rule: "param-validation", allowable: true, warning: gravest == model.Warning, message: message})
+		v.reportAt(v.site(), finding{rule: "param-validation", allowable: true, warning: gravest == model.Warning, message: message})
 		return
 	}
-	findings := j.verify(c.plan, c.trail, bound)
+	findings := v.verify(bound)
 	for i := range findings {
 		findings[i].Message = given + ", " + findings[i].Message
-		if gravest == model.Warning || slices.ContainsFunc(j.policies, func(policy model.Policy) bool { return policy.Name == findings[i].Rule }) {
+		if gravest == model.Warning || slices.ContainsFunc(v.judge.policies, func(policy model.Policy) bool { return policy.Name == findings[i].Rule }) {
 			findings[i].Severity = model.Warning
 		}
 	}
-	c.addNew(findings)
+	v.addNew(findings)
 }
 
 // worthPreviewing is false for the many stages whose params stand only in

@@ -93,6 +93,9 @@ func (r *mentionReader) read(n *outline.Node) {
 			r.add(x.Name, r.m.Span(x.NameRange), outline.Function, nil)
 		case *hclsyntax.ForExpr:
 			r.readLoop(x, n)
+		case *hclsyntax.BinaryOpExpr:
+			r.readEnvName(x.LHS, x.RHS)
+			r.readEnvName(x.RHS, x.LHS)
 		}
 		return nil
 	})
@@ -126,6 +129,19 @@ func (r *mentionReader) readReference(reference hcl.Traversal, holder eval.Objec
 		} else {
 			holder = nil
 		}
+	}
+}
+
+// readEnvName finds the env that env.name is compared with.
+func (r *mentionReader) readEnvName(one, other hclsyntax.Expression) {
+	if reference, ok := one.(*hclsyntax.ScopeTraversalExpr); !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != "env" {
+		return
+	} else if attribute, _ := stepName(reference.Traversal[1]); attribute != "name" {
+		return
+	}
+	if text, ok := other.(*hclsyntax.TemplateExpr); ok {
+		name, _ := constantText(text)
+		r.add(name, r.nameIn(text.Range(), name), "", r.everywhere("env", name))
 	}
 }
 
@@ -166,7 +182,8 @@ func stepName(step hcl.Traverser) (string, bool) {
 	return "", false
 }
 
-// readFlow finds the jobs in the literal text that may become part of a flow.
+// readFlow finds the jobs in the literal text that becomes part of a flow. It
+// passes over a key, and a local that a loop goes through, which may be data too.
 func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, seen map[*local]bool) {
 	var parts []hclsyntax.Expression
 	switch x := expression.(type) {
@@ -183,8 +200,16 @@ func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, s
 		parts = x.Parts
 	case *hclsyntax.TupleConsExpr:
 		parts = x.Exprs
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range x.Items {
+			parts = append(parts, item.ValueExpr)
+		}
+	case *hclsyntax.IndexExpr:
+		parts = append(parts, x.Collection)
 	case *hclsyntax.FunctionCallExpr:
-		parts = x.Args
+		if parts = x.Args; x.Name == "lookup" && len(parts) > 1 {
+			parts = slices.Delete(slices.Clone(parts), 1, 2)
+		}
 	case *hclsyntax.ConditionalExpr:
 		parts = append(parts, x.TrueResult, x.FalseResult)
 	case *hclsyntax.ParenthesesExpr:
@@ -194,7 +219,9 @@ func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, s
 	case *hclsyntax.TemplateJoinExpr:
 		parts = append(parts, x.Tuple)
 	case *hclsyntax.ForExpr:
-		parts = append(parts, x.CollExpr, x.ValExpr)
+		if parts = append(parts, x.ValExpr); len(x.CollExpr.Variables()) == 0 {
+			parts = append(parts, x.CollExpr)
+		}
 	default:
 		if l := localNamed(x, p); l != nil && !seen[l] {
 			seen[l], parts = true, append(parts, l.Expr)

@@ -219,7 +219,9 @@ func appendNew(first, more []string) []string {
 // withoutPackages drops the inherited pins of packages that a child pins anew.
 func withoutPackages(inherited, own []string) []string {
 	name := func(requirement string) string {
-		return strings.ToLower(requirement[:strings.IndexAny(requirement+"=", "=<>!~[ @")])
+		// pip takes any run of these marks for a hyphen.
+		words := strings.FieldsFunc(requirement[:strings.IndexAny(requirement+"=", "=<>!~[ @")], func(r rune) bool { return strings.ContainsRune("-_.", r) })
+		return strings.ToLower(strings.Join(words, "-"))
 	}
 	pinned := map[string]bool{}
 	for _, requirement := range own {

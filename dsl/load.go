@@ -39,7 +39,7 @@ type Options struct {
 	// absolute ones and "..". Otherwise nothing is read from outside it, and no
 	// link is followed.
 	Unconfined bool
-	// Library accepts variables with no value in a file that has no output,
+	// Library accepts variables with no value, and no env, in a file that has no output,
 	// since the files that import it will set them.
 	Library bool
 	// Cache, if not nil, shares parsed files between loads.
@@ -120,8 +120,11 @@ func Load(fsys fs.FS, name string, opts Options) *File {
 		}
 	}
 	file.Partial = len(l.unset) > 0 || l.findings.HasErrors()
-	if len(l.unset) > 0 && (!l.Library || l.root.hasUnfinishedOutput()) {
+	if file.Partial && (!l.Library || l.root == nil || l.root.hasUnfinishedOutput()) {
 		l.findings = append(l.findings, l.unset...)
+	} else if len(file.Envs) == 0 {
+		// The env is its importers' to give.
+		l.findings = slices.DeleteFunc(l.findings, func(d model.Diagnostic) bool { return d.Rule == "env" })
 	}
 	file.Diagnostics, l.unset = l.takeFindings(), nil
 	return file

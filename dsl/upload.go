@@ -25,6 +25,9 @@ func (h host) Upload(from, written string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if base := path.Base(path.Clean(written)); base == "." || base == ".." {
+		return "", faultf("file", "Upload a folder by its own name.", "the archive of %q would be named after wherever the project is checked out", written)
+	}
 	upload, known := h.uploads[name]
 	if !known {
 		if upload, err = h.upload(name); err != nil {
@@ -47,9 +50,6 @@ func (l *loader) upload(name string) (model.Upload, error) {
 	}
 	if !info.IsDir() {
 		return l.uploadFile(name, info)
-	}
-	if base := path.Base(name); base == "." || base == ".." {
-		return model.Upload{}, faultf("file", "Upload a folder by its own name.", "the archive of %q would be named after wherever the project is checked out", name)
 	}
 	data, err := l.archive(name)
 	return model.NewUpload(l.env.Staging, path.Base(name)+".zip", data), err

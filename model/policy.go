@@ -16,7 +16,7 @@ type Policy struct {
 	Severity Severity `dpf:"severity" enum:"error warning"`
 	// Check returns nil when the policy holds, and otherwise what is wrong. It
 	// is called at compile time, and again with the params in place when a run
-	// starts, perhaps from several goroutines.
+	// starts, perhaps from several goroutines. It must not change self.
 	Check  func(self Subject) error
 	Allow  []string `dpf:"allow,append"`
 	Origin Origin

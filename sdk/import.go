@@ -36,6 +36,7 @@ type Imported struct {
 func Import(files ...APIFile) (Imported, error) {
 	var objects []compiler.Object
 	var findings model.Diagnostics
+	seen := map[string]bool{}
 	for _, file := range files {
 		documents, found := apifile.Read(file.Name, file.Text, apifile.Options{})
 		findings = append(findings, found...)
@@ -45,6 +46,14 @@ func Import(files ...APIFile) (Imported, error) {
 				Written: func(path apipath.Path) bool { return document.Locate(path).Written },
 			})
 			findings = append(findings, changes(document)...)
+			key := fmt.Sprintf("%T %s", document.Object, document.Name)
+			if hasID, ok := document.Object.(interface{ GetId() string }); seen[key] && ok && hasID.GetId() == "" {
+				findings = append(findings, model.Diagnostic{
+					Severity: model.Warning, Rule: ruleLeftOut, Range: document.Locate(nil).Range,
+					Message: fmt.Sprintf("another object is named %s too, so this one's id gets a number", document.Name), Help: "To keep the id, import it into a file of its own.",
+				})
+			}
+			seen[key] = true
 		}
 	}
 	if findings = findings.Sorted(); findings.HasErrors() {

@@ -107,6 +107,17 @@ pipeline "daily" {
 	equal(t, template.GetPlacement().GetManagedCluster().GetClusterName(), "etl")
 }
 
+func TestAChildsPinReplacesItsParents(t *testing.T) {
+	compiled := must(compileText(`
+cluster "parent" { pip = ["Scikit_learn==1.3.0", "pandas==2.2.3"] }
+cluster "child" {
+  extends    = cluster.parent
+  persistent = true
+  pip        = ["scikit-learn==1.5.0"]
+}`, sdk.Options{Allow: []string{"all"}}))(t)
+	equal(t, compiled.Clusters[0].GetConfig().GetSoftwareConfig().GetProperties()["dataproc:pip.packages"], "pandas==2.2.3,scikit-learn==1.5.0")
+}
+
 func TestAPipelinePolicySeesWhatAllStagesShare(t *testing.T) {
 	_, err := compileWithShared(`
 policy "team" {

@@ -105,6 +105,38 @@ func TestGoValuesAreCheckedAsFilesAre(t *testing.T) {
 	wantError(t, err, `cluster "standard".workers.count: error[cluster-one-worker]`, "counts nanoseconds", "output only", "not UTF-8")
 }
 
+func TestCarelessGoValuesAreFindings(t *testing.T) {
+	etl := &model.Cluster{Name: "etl", Image: "2.3"}
+	quoted := model.Job{Name: "load", Spec: model.PySpark{Main: "gs://lake/x.py", Args: []string{fmt.Sprintf("dt = %q", model.RunDate)}}}
+	for want, pipeline := range map[string]model.Pipeline{
+		"was escaped": {RunsOn: etl, Jobs: []model.Job{quoted}},
+		"has no Name": {RunsOn: etl, Jobs: []model.Job{pyspark("")}},
+		"runs_on":     {RunsOn: struct{ *model.Cluster }{etl}, Jobs: []model.Job{pyspark("load")}},
+	} {
+		pipeline.Name = "sales"
+		_, err := sdk.Compile(pipeline, sdk.Options{})
+		wantError(t, err, want)
+	}
+}
+
+func TestAPlanSharesNothingWithItsPipeline(t *testing.T) {
+	pipeline := model.Pipeline{
+		Name: "sales", RunsOn: &model.Cluster{Name: "etl", Image: "2.3"}, Retry: &model.Retry{Attempts: 2},
+		Params: []model.Param{{Name: "table", Default: new("orders"), Values: []string{"orders"}}},
+		Jobs:   []model.Job{{Name: "load", Spec: model.PySpark{Main: "gs://lake/x.py", Args: []string{model.ParamRef("table")}}}},
+	}
+	compiled := must(sdk.Compile(pipeline, sdk.Options{}))(t).Pipelines[0]
+	*pipeline.Params[0].Default, pipeline.Params[0].Values[0], pipeline.Retry.Attempts = "refunds", "other", 9
+	equal(t, must(compiled.Values(plan.Inputs{}))(t)["TABLE"], "orders")
+	equal(t, compiled.Retry.Attempts, 2)
+}
+
+func TestImportSaysWhenAnIDChanges(t *testing.T) {
+	const template = "name: projects/%s/regions/us-central1/workflowTemplates/one\njobs: [{stepId: load, pigJob: {queryFileUri: 'gs://lake/a'}}]\n"
+	imported := must(sdk.Import(sdk.APIFile{Name: "two.yaml", Text: fmt.Appendf(nil, template+"---\n"+template, "a", "b")}))(t)
+	wantError(t, imported.Warnings, "another object is named one too")
+}
+
 const platform = `
 env "prod" {
   project = "acme"

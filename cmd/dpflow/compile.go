@@ -16,8 +16,8 @@ func newCompile(s *shared) *cobra.Command {
 		Short: "Check .dpf files, then print or write their API objects",
 		Long: `Checks .dpf files, then prints their workflow templates, batches, autoscaling
 policies, persistent clusters and plans. With -o it writes a file for each, and
-removes those that an earlier compile wrote and this one does not. After an
-error nothing is written.`,
+removes those that an earlier compile wrote and this one does not. It replaces
+no file that it did not write. After an error nothing is written.`,
 		Example: "  dpflow compile etl.dpf --env prod -o build",
 	}
 	format := formatFlag(cmd, "yaml", "json")

@@ -34,7 +34,7 @@ func FromFiles(docs []*apifile.Document, env model.Env) (*plan.Plan, plan.Locato
 		case *dataprocpb.WorkflowTemplate:
 			stage.Template = object
 			for _, param := range object.GetParameters() {
-				pipeline.Params = append(pipeline.Params, model.Param{Name: param.GetName(), Fields: param.GetFields()})
+				pipeline.Params = append(pipeline.Params, model.Param{Name: param.GetName(), Fields: param.GetFields(), Values: param.GetValidation().GetValues().GetValues()})
 				stage.Bindings = append(stage.Bindings, plan.Binding{Name: param.GetName(), Text: model.ParamRef(param.GetName()), Fields: param.GetFields()})
 			}
 		}

@@ -30,7 +30,7 @@ func TestFindings(t *testing.T) {
 				if !strings.Contains(name, "/") {
 					t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
 						result := Check(files, name, Options{Allow: []string{"version-unpinned", "version-unsupported", "batch-no-ttl", "batch-no-executor-cap", "hive-no-metastore", "init-no-timeout"}})
-						texts := map[string]string{}
+						texts := map[string]string{name: string(result.Source(name))}
 						for name, text := range result.File.Sources() {
 							texts[name] = string(text)
 						}

@@ -36,15 +36,18 @@ func WriteFile(path string, data []byte) error {
 
 // WriteDir is Replace for a folder of compiled output: it removes the files
 // that an earlier call wrote and this one does not, unless someone has changed
-// them since. It keeps their list in the folder, as .dpflow-files.
+// them since, and replaces no file that it never wrote. It keeps their list in
+// the folder, as .dpflow-files.
 func WriteDir(dir string, files map[string][]byte) error {
 	earlier, err := os.ReadFile(filepath.Join(dir, manifest))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return failure(dir, err)
 	}
 	var stale []string
+	written := map[string]bool{}
 	for line := range strings.Lines(string(earlier)) {
 		sum, name, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+		written[name] = true
 		if _, kept := files[name]; !kept && regularFile(dir, name) {
 			if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil && hash(data) == sum {
 				stale = append(stale, name)
@@ -53,11 +56,24 @@ func WriteDir(dir string, files map[string][]byte) error {
 	}
 	list := []byte(manifestHeader)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		list = fmt.Appendf(list, "%s %s\n", hash(files[name]), name)
+		sum := hash(files[name])
+		if path := filepath.Join(dir, name); !written[name] && regularFile(dir, name) && !renamedInCase(dir, name, stale) {
+			if data, _ := os.ReadFile(path); len(data) > 0 && hash(data) != sum { // Replace reports one that cannot be read
+				return fmt.Errorf("%s exists, and dpflow did not write it: move it away, or choose another folder", path)
+			}
+		}
+		list = fmt.Appendf(list, "%s %s\n", sum, name)
 	}
 	all := map[string][]byte{manifest: list}
 	maps.Copy(all, files)
 	return Replace(dir, all, stale)
+}
+
+// renamedInCase reports whether name is one of the stale files, on a disk that ignores case.
+func renamedInCase(dir, name string, stale []string) bool {
+	return slices.ContainsFunc(stale, func(old string) bool {
+		return strings.EqualFold(old, name) && SameFile(filepath.Join(dir, old), filepath.Join(dir, name))
+	})
 }
 
 // hash is the same after git has changed the line endings.

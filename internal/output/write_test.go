@@ -40,6 +40,16 @@ func TestWriteDirRemovesOnlyItsOwn(t *testing.T) {
 	}
 }
 
+func TestWriteDirReplacesOnlyItsOwn(t *testing.T) {
+	dir := t.TempDir()
+	expect.NoError(t, Replace(dir, map[string][]byte{"mine": []byte("by hand"), "same": []byte("1")}, nil))
+	err := WriteDir(dir, map[string][]byte{"mine": []byte("compiled"), "new": []byte("1")})
+	if diff := cmp.Diff(map[string]string{"mine": "by hand", "same": "1"}, tree(t, dir)); err == nil || diff != "" {
+		t.Error(err, diff)
+	}
+	expect.NoError(t, WriteDir(dir, map[string][]byte{"same": []byte("1")}))
+}
+
 func TestNothingOutsideTheFolderIsTouched(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "out")

@@ -36,6 +36,16 @@ func Has(text string) bool {
 	return strings.Contains(text, start)
 }
 
+// Escaped reports whether text holds a token that was quoted for Go or for a URL.
+func Escaped(text string) bool {
+	for _, escaped := range [...]string{`\ufdd0`, "%EF%B7%90"} {
+		if _, rest, found := strings.Cut(text, escaped); found && (strings.HasPrefix(rest, "run.") || strings.HasPrefix(rest, Prefix)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Reserved reports whether r delimits tokens, so that input may not hold it.
 func Reserved(r rune) bool {
 	return r >= 0xfdd0 && r <= 0xfdd2

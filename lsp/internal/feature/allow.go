@@ -61,6 +61,8 @@ func allowEdit(block *outline.Node, id string) (at outline.Span, text string) {
 		value := strings.TrimSpace(file.Source(allow.Value))
 		rest, isList := strings.CutPrefix(value, "[")
 		switch inside := strings.TrimSpace(rest); {
+		case value == "null":
+			return allow.Value, " [" + id + "]"
 		case !isList || strings.HasPrefix(inside, "for ") || !strings.HasSuffix(inside, "]"):
 			return allow.Value, " concat(" + value + ", [" + id + "])"
 		case inside == "]":

@@ -142,6 +142,10 @@ func (c *completer) inString(s slot) {
 	quoted, isPlain := c.Quoted()
 	switch outer := c.Frame(1); {
 	case c.Block.Kind() == outline.Pipeline && c.Attribute.Key.Text == "flow":
+		// The letter of an escape, as in \n, is no part of the name that follows it.
+		if c.Word.Start < c.Offset && c.Outline().Text[c.Word.Start-1] == '\\' {
+			c.Word.Start++
+		}
 		if line := c.typed(outline.Span{Start: max(c.Frame(0).Start, c.Outline().LineStart(c.Offset))}); !strings.Contains(line, "#") {
 			c.addMembers(slices.DeleteFunc(c.Members(c.Cursor, "job", c.chooser(c.Word.Span)), func(m outline.Member) bool { return !c.fits(m) }))
 		}

@@ -29,6 +29,20 @@ func (e *edits) add(document *workspace.Document, at outline.Span, text string) 
 	e.byURI[document.URI] = append(e.byURI[document.URI], protocol.TextEdit{Range: document.Range(at), NewText: text})
 }
 
+// appliedTo returns the workspace as the edits, which are in order, would leave it.
+func (e *edits) appliedTo(s workspace.Snapshot) workspace.Snapshot {
+	for _, document := range e.order {
+		var text []byte
+		next := 0
+		for _, edit := range e.byURI[document.URI] {
+			at := document.Span(edit.Range)
+			text, next = append(append(text, document.Text[next:at.Start]...), edit.NewText...), at.End
+		}
+		s = s.With(document.Name, workspace.NewDocument(document.Name, document.URI, append(text, document.Text[next:]...), nil))
+	}
+	return s
+}
+
 // render names each document's version where it can, so that an editor refuses a late edit.
 func (e *edits) render(client Client) *protocol.WorkspaceEdit {
 	if !client.Workspace.WorkspaceEdit.DocumentChanges {

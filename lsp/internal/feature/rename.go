@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
+	"github.com/dpflow/dpflow/compiler/plan"
 	"github.com/dpflow/dpflow/dsl"
+	"github.com/dpflow/dpflow/internal/analysis"
 	"github.com/dpflow/dpflow/internal/outline"
+	"github.com/dpflow/dpflow/internal/output"
+	"github.com/dpflow/dpflow/model"
 )
 
 // PrepareRename answers textDocument/prepareRename.
@@ -57,5 +62,46 @@ func (f *File) Rename(params *protocol.RenameParams) (*protocol.WorkspaceEdit, e
 		}
 		change.add(documents.of(use.File), use.Span, params.NewName)
 	}
+	if err := f.tryRename(mention, &change); err != nil {
+		return nil, err
+	}
 	return change.render(f.Client), nil
+}
+
+// tryRename checks each edited file as it would be. Only that shows a name that
+// is computed, or one that the new name would hide.
+func (f *File) tryRename(of outline.Mention, change *edits) error {
+	before, after := f.Snapshot, change.appliedTo(f.Snapshot)
+	before.Cache, after.Cache = nil, nil
+	options := before.Options(f.Context)
+	// A variable that the settings give is theirs to rename.
+	if _, given := options.Vars[of.Text]; given && of.Kind == outline.Variable {
+		return nil
+	}
+	for _, document := range change.order {
+		was, now := analysis.Check(before, document.Name, options), analysis.Check(after, document.Name, options)
+		if lost, known := unresolved(now), unresolved(was); len(lost) > len(known) {
+			i := max(slices.IndexFunc(lost, func(d model.Diagnostic) bool { return strings.Contains(d.Message, of.Text) }), 0)
+			return fmt.Errorf("a use of %s cannot be followed, and would be left as an error in %s on line %d: %s", of.Text, path.Base(lost[i].Range.File), lost[i].Range.Start.Line, lost[i].Message)
+		}
+		// The other kinds of name become ids.
+		if slices.Contains([]outline.Kind{outline.Variable, outline.Local, outline.Import, outline.Bound}, of.Kind) && compiled(was) != compiled(now) {
+			return fmt.Errorf("%s would compile to something else, since a use of %s is computed or the new name means something there already", path.Base(document.Name), of.Text)
+		}
+	}
+	return f.Context.Err()
+}
+
+func unresolved(result *analysis.Result) model.Diagnostics {
+	return slices.DeleteFunc(slices.Clone(result.Diagnostics), func(d model.Diagnostic) bool {
+		return !slices.Contains([]string{"reference", "step-unknown-prerequisite", "allow-unknown"}, d.Rule)
+	})
+}
+
+func compiled(result *analysis.Result) string {
+	var text strings.Builder
+	if err := output.Print(&text, []*plan.Plan{result.Plan}, "json"); err != nil {
+		return err.Error()
+	}
+	return text.String()
 }
