@@ -98,9 +98,12 @@ func (ps *params) checkDefault(index int, param *model.Param) {
 	}
 	if err != nil {
 		ps.report(ps.spot(index, "default"), finding{
-			rule: "value", message: fmt.Sprintf("the default is not valid: %v", err), secret: credential.MayBeParam(param.Name, value),
+			rule: "value", message: fmt.Sprintf("the default is not valid: %v", err), secret: strings.Contains(err.Error(), credential.Hidden),
 		})
-	} else if kind := credential.Kind(param.Name, value); kind != "" {
+		return
+	}
+	// The default of a param such as db_secret is more likely a secret's name.
+	if kind := credential.Kind(strings.TrimSuffix(param.Name, "secret"), value); kind != "" {
 		ps.report(ps.spot(index, "default"), finding{
 			rule: "secret-in-plain-text", warning: true, secret: true, message: fmt.Sprintf("%s is written in plain text, as the default of param %q", kind, param.Name),
 			help: "The stored template holds it too. Keep it in Secret Manager and pass the secret's name.",

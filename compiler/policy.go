@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -49,7 +46,7 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 	}
 	// A condition with a mistake in it is reported once, not for every job.
 	broken := make([]bool, len(j.policies))
-	steps, secrets := new(int), secretsByObject{}
+	steps, hiders := new(int), map[proto.Message]func(string) string{}
 	for s := range subjects(p, wanted) {
 		s.Steps = steps
 		for i, policy := range j.policies {
@@ -65,7 +62,11 @@ func (j judge) enforce(ctx context.Context, p *plan.Plan, at plan.Locator) (find
 				continue
 			}
 			if finding, reported := j.violation(policy, s, s.site(at, err), err); reported {
-				findings = append(findings, secrets.hide(s.object, finding))
+				if hiders[s.object] == nil {
+					hiders[s.object] = secret.Hider(s.object)
+				}
+				finding.Message, finding.Help = hiders[s.object](finding.Message), hiders[s.object](finding.Help)
+				findings = append(findings, finding)
 				_, broken[i] = errors.AsType[model.Diagnostics](err)
 			}
 		}
@@ -105,32 +106,4 @@ func (j judge) violation(policy model.Policy, s subject, site plan.Site, err err
 		d.Related = append(slices.Clip(d.Related), declared)
 	}
 	return d, true
-}
-
-// secretsByObject remembers the secrets of each object that broke a policy.
-type secretsByObject map[proto.Message]map[string]bool
-
-// quotedText matches a string in a message, which may have been cut short.
-var quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\…]|\\.)*["…]`) })
-
-// hide takes the object's secrets out of a finding. A policy's message may hold
-// one whole, and an error in its condition may quote the start of one.
-func (known secretsByObject) hide(object proto.Message, d model.Diagnostic) model.Diagnostic {
-	const hidden, telling = "(secret)", 12
-	if _, found := known[object]; !found {
-		known[object] = secret.In(object)
-	}
-	for text := range known[object] {
-		start := strconv.Quote(text)
-		start = start[:min(len(start), telling)]
-		for _, said := range []*string{&d.Message, &d.Help} {
-			*said = strings.ReplaceAll(quotedText().ReplaceAllStringFunc(*said, func(quoted string) string {
-				if strings.HasPrefix(quoted, start) {
-					return hidden
-				}
-				return quoted
-			}), text, hidden)
-		}
-	}
-	return d
 }

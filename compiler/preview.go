@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/compiler/rules"
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/model"
 )
@@ -25,44 +27,70 @@ type previewer struct {
 
 // preview judges the run that is given nothing. That finds a default that the
 // service would refuse, and text around a date that is wrong on every day.
-// Another run may well satisfy a policy, so those only warn. So do the allowed
-// values, which are tried one param at a time.
 func (v previewer) preview() {
-	p := v.pipeline
-	if !slices.ContainsFunc(p.Stages, func(s *plan.Stage) bool { return worthPreviewing(s, v.judge.undecided[p]) }) {
-		return
-	}
-	v.run(nil, "with the params' defaults", model.Error)
-	steps := len(p.Stages)
-	for _, stage := range p.Stages {
-		steps += len(stage.Template.GetJobs())
-	}
-	runs := mostPreviewedSteps / steps
-	for _, param := range p.Params {
-		for _, value := range param.Allowed() {
-			if runs--; runs >= 0 && !v.failed {
-				v.run(map[string]string{param.Name: value}, fmt.Sprintf("with param %s = %q", param.Name, value), model.Warning)
-			}
-		}
+	if slices.ContainsFunc(v.pipeline.Stages, func(s *plan.Stage) bool { return worthPreviewing(s, v.judge.undecided[v.pipeline]) }) {
+		v.add(v.run(nil, "with the params' defaults"))
+		v.previewValues()
 	}
 }
 
-// run judges one run. No finding is graver than gravest.
-func (v previewer) run(params map[string]string, given string, gravest model.Severity) {
+// previewValues tries each allowed value, while the other params have their
+// default or their first value. A run may avoid a value, so its faults only
+// warn, unless there is no other.
+func (v previewer) previewValues() {
+	first, steps := map[string]string{}, len(v.pipeline.Stages)
+	for _, stage := range v.pipeline.Stages {
+		steps += len(stage.Template.GetJobs())
+	}
+	listed := slices.DeleteFunc(slices.Clone(v.pipeline.Params), func(p model.Param) bool { return len(p.Allowed()) == 0 })
+	for _, param := range listed {
+		if param.Default == nil {
+			first[param.Name] = param.Allowed()[0]
+		}
+	}
+	var findings model.Diagnostics
+	runs, noneWorks := mostPreviewedSteps/steps, len(listed) == 1
+	for _, param := range listed {
+		for _, value := range param.Allowed() {
+			var found model.Diagnostics
+			if runs--; runs >= 0 {
+				found = v.run(joined(first, map[string]string{param.Name: value}), fmt.Sprintf("with param %s = %s", param.Name, credential.Shown(param.Name, value)))
+			}
+			findings, noneWorks = append(findings, found...), noneWorks && found.HasErrors()
+		}
+	}
+	for i := 0; i < len(findings) && !noneWorks; i++ {
+		findings[i].Severity = model.Warning
+	}
+	v.add(findings)
+}
+
+// add keeps the first of the findings that several runs share.
+func (v previewer) add(findings model.Diagnostics) {
+	for i := range findings {
+		v.addNew(findings[i : i+1 : i+1])
+	}
+}
+
+// run judges one run. Another may well satisfy a policy, so those only warn.
+func (v previewer) run(params map[string]string, given string) model.Diagnostics {
 	bound, err := v.pipeline.Bind(plan.Inputs{RunID: builtinSample(paramtext.RunID), Date: sampleDay, Params: params, Partial: true})
 	if err != nil {
-		message := "a run " + given + " could not start: " + strings.ReplaceAll(err.Error(), "\n", "; ")
-		v.reportAt(v.site(), finding{rule: "param-validation", allowable: true, warning: gravest == model.Warning, message: message})
-		return
+		const rule = "param-validation"
+		if site := v.site(); !rules.Allowed(rule, v.Allow, site.Allow) {
+			message := "a run " + given + " could not start: " + strings.ReplaceAll(err.Error(), "\n", "; ")
+			return model.Diagnostics{{Severity: model.Error, Rule: rule, Message: paramtext.Show(message), Range: site.Range, Field: site.Field}}
+		}
+		return nil
 	}
 	findings := v.verify(bound)
 	for i := range findings {
 		findings[i].Message = given + ", " + findings[i].Message
-		if gravest == model.Warning || slices.ContainsFunc(v.judge.policies, func(policy model.Policy) bool { return policy.Name == findings[i].Rule }) {
+		if slices.ContainsFunc(v.judge.policies, func(policy model.Policy) bool { return policy.Name == findings[i].Rule }) {
 			findings[i].Severity = model.Warning
 		}
 	}
-	v.addNew(findings)
+	return findings
 }
 
 // worthPreviewing is false for the many stages whose params stand only in

@@ -125,7 +125,7 @@ func (s *setting) warnOfTrailingZero(item hclsyntax.Expression) {
 	}
 	m, at := s.writer.module, literal.Range()
 	written := host{m.loader}.Source(at)
-	if sent, _ := eval.Text(literal.Val); sent != written && strings.Contains(written, ".") && strings.HasSuffix(written, "0") {
+	if sent, _ := eval.Text(literal.Val); sent != written && strings.Contains(written, ".") && strings.HasSuffix(written, "0") && !strings.ContainsAny(written, "eE") {
 		d := m.diagnostic(at, faultf("trailing-zero", fmt.Sprintf("Write %q to keep it as it is, or %s.", written, sent), "%s becomes the text %q", written, sent),
 			m.replacement(at, strconv.Quote(written), false))
 		d.Severity = model.Warning

@@ -183,7 +183,7 @@ func stepName(step hcl.Traverser) (string, bool) {
 }
 
 // readFlow finds the jobs in the literal text that becomes part of a flow. It
-// passes over a key, and a local that a loop goes through, which may be data too.
+// passes over a key, and a local of bare names that a loop goes through, which may be data too.
 func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, seen map[*local]bool) {
 	var parts []hclsyntax.Expression
 	switch x := expression.(type) {
@@ -219,7 +219,7 @@ func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, s
 	case *hclsyntax.TemplateJoinExpr:
 		parts = append(parts, x.Tuple)
 	case *hclsyntax.ForExpr:
-		if parts = append(parts, x.ValExpr); len(x.CollExpr.Variables()) == 0 {
+		if parts = append(parts, x.ValExpr); len(x.CollExpr.Variables()) == 0 || r.holdsEdges(localNamed(x.CollExpr, p)) {
 			parts = append(parts, x.CollExpr)
 		}
 	default:
@@ -230,6 +230,10 @@ func (r *mentionReader) readFlow(expression hclsyntax.Expression, p *pipeline, s
 	for _, part := range parts {
 		r.readFlow(part, p, seen)
 	}
+}
+
+func (r *mentionReader) holdsEdges(l *local) bool {
+	return l != nil && bytes.Contains(l.Expr.Range().SliceBytes(r.m.Text), []byte(">>"))
 }
 
 func (r *mentionReader) readInputs(value hclsyntax.Expression, modules []*module) {

@@ -107,6 +107,21 @@ pipeline "daily" {
 	equal(t, template.GetPlacement().GetManagedCluster().GetClusterName(), "etl")
 }
 
+func TestAllowedValuesAreAnErrorOnlyWhenNoneWorks(t *testing.T) {
+	const text = `
+pipeline "daily" {
+  runs_on = std.cluster.standard
+  param "site" { values = ["EU", %q] }
+  job "pyspark" "one" {
+    main   = "gs://lake/x.py"
+    labels = { site = param.site }
+  }
+}`
+	wantError(t, must(compileText(fmt.Sprintf(text, "us"), sdk.Options{}))(t).Warnings, `with param site = "EU"`)
+	_, err := compileText(fmt.Sprintf(text, "US"), sdk.Options{})
+	wantError(t, err, "error[label-value]")
+}
+
 func TestAChildsPinReplacesItsParents(t *testing.T) {
 	compiled := must(compileText(`
 cluster "parent" { pip = ["Scikit_learn==1.3.0", "pandas==2.2.3"] }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dpflow/dpflow/compiler/plan"
+	"github.com/dpflow/dpflow/internal/expect"
 )
 
 // graph returns a pipeline whose stages wait for the given positions.
@@ -56,7 +57,7 @@ func exactPeak(after [][]int, weights []float64, maxParallel int) (best float64)
 }
 
 func TestPeakIsNeverLowAndIsExactWithoutALimit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		weights := rapid.SliceOfN(rapid.Float64Range(0, 300), 1, 10).Draw(t, "weights")
 		after := make([][]int, len(weights))
 		for v := 1; v < len(after); v++ {

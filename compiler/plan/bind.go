@@ -127,23 +127,19 @@ func Validator(param model.Param) func(value string) error {
 	}
 	return func(value string) error {
 		if allowed := param.Allowed(); len(allowed) > 0 && !slices.Contains(allowed, value) {
-			return fmt.Errorf("param %q is %s, but must be one of %q", param.Name, shown(param.Name, value), allowed)
+			return fmt.Errorf("param %q is %s, but must be one of %q", param.Name, credential.Shown(param.Name, value), allowed)
 		}
 		for i, whole := range compiled {
 			if whole != nil && !whole.MatchString(value) {
-				return fmt.Errorf("param %q is %s, but must match %s", param.Name, shown(param.Name, value), patterns[i])
+				shown := strconv.Quote(value)
+				if value != "" && credential.MayBeParam(param.Name, value) {
+					shown = credential.Hidden
+				}
+				return fmt.Errorf("param %q is %s, but must match %s", param.Name, shown, patterns[i])
 			}
 		}
 		return nil
 	}
-}
-
-// shown quotes a param's value for a message, unless it may be a secret.
-func shown(name, value string) string {
-	if value != "" && credential.MayBeParam(name, value) {
-		return "(secret)"
-	}
-	return strconv.Quote(value)
 }
 
 // Bind returns a copy of the pipeline with the inputs in place. Its stages

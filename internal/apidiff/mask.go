@@ -4,11 +4,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/secret"
 )
 
 // mask stands for a secret.
-const mask = "(secret)"
+const mask = credential.Hidden
 
 // hides reports whether a text is a secret in either of the two objects.
 func (d *differ) hides(text string) bool {

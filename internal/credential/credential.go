@@ -88,7 +88,7 @@ func looksLiteral(value string) bool {
 		}
 	}
 	variable := value[0] == '$' && strings.ToUpper(value) == value
-	return !variable && !slices.Contains([]string{"true", "false", "none", "null", "yes", "off"}, strings.ToLower(value))
+	return !variable && !slices.Contains([]string{"true", "false", "none", "null", "yes", "off", "string"}, strings.ToLower(value))
 }
 
 const shortestToken = 20

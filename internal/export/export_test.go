@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/dpflow/dpflow/internal/expect"
 )
 
 func resultOf(source string, names ...string) *Result {
@@ -52,7 +54,7 @@ func TestLeftoversAreNamedAndKept(t *testing.T) {
 }
 
 func TestNamesNeverRepeat(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		names, seen := Names{}, map[string]bool{}
 		for _, wanted := range rapid.SliceOf(rapid.SampledFrom([]string{"a", "a_2", "a_3", "a_2_2", "b"})).Draw(t, "names") {
 			got := names.Take(wanted)

@@ -27,24 +27,26 @@ func (f *file) guessSecrets(shown span) (secrets []span) {
 		start = 0
 	}
 	text := string(f.text[start:min(shown.end+around, len(f.text))])
-	name, names := "", false
+	// names is true when name is a flag, or a key that has had its separator.
+	name, names, inQuotes := "", false, false
 	for _, at := range word().FindAllStringIndex(text, -1) {
 		written := text[at[0]:at[1]]
 		value := strings.ReplaceAll(strings.Trim(written, `"'`), `\"`, `"`)
 		switch {
 		case written == "=" || written == ":":
-			names = true
+			// In a .dpf file a colon after a reference is part of a conditional.
+			names = written == "=" || inQuotes || !f.isHCL
 			continue
 		case written == "-" || written == "default":
 			continue
-		case !names:
+		case !names, strings.HasPrefix(text[at[1]:], ":"):
 			name = ""
 		}
 		// In a .dpf file a word with no quotes is a reference.
 		if (value != written || !f.isHCL) && credential.Kind(name, value) != "" {
 			secrets = append(secrets, span{start + at[0], start + at[1]})
 		}
-		name, names = value, strings.HasPrefix(value, "-")
+		name, names, inQuotes = value, strings.HasPrefix(value, "-"), value != written
 	}
 	return secrets
 }

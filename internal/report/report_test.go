@@ -86,6 +86,7 @@ func TestSecretsThatNoRuleSawAreMasked(t *testing.T) {
 		`here = ["jdbc:mysql://db?password=hunter2"]`:         true,
 		`here = ["{\"api_key\":\"hunter2\"}"]`:                true,
 		`here = ["--db-password", var.hunter2]`:               false,
+		`here = local.x ? local.api_token : "hunter2"`:        false,
 		`here = ["--mode", "token", "hunter2"]`:               false,
 		`here = { "spark.db.password.file" = "hunter2.txt" }`: false,
 	} {
@@ -93,10 +94,10 @@ func TestSecretsThatNoRuleSawAreMasked(t *testing.T) {
 			t.Errorf("%s", got)
 		}
 	}
-	const yaml = "here: {db.password: hunter2}\n"
+	const yaml = "- --token\nhere: {db.password: hunter2}\n"
 	d := finding(yaml, "here")
 	d.Range.File = "batch.yaml"
-	if got := render(t, "text", yaml, d); !strings.Contains(got, "db.password: "+mask) {
+	if got := render(t, "text", yaml, d); !strings.Contains(got, "here: {db.password: "+mask) {
 		t.Errorf("%s", got)
 	}
 }

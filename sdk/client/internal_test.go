@@ -13,6 +13,8 @@ import (
 
 	"google.golang.org/api/option"
 	"pgregory.net/rapid"
+
+	"github.com/dpflow/dpflow/internal/expect"
 )
 
 // Users' projects hold these values, so a change to any of them is a break.
@@ -30,7 +32,7 @@ func TestStoredLabelsNeverChange(t *testing.T) {
 
 func TestLabelValuesAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`)
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text") + strings.Repeat("a-", rapid.IntRange(0, 40).Draw(t, "padding"))
 		value := labelValue(text)
 		if !valid.MatchString(value) || labelValue(value) != value || value == labelValue(text+"_") {
@@ -40,7 +42,7 @@ func TestLabelValuesAreValidAndDistinct(t *testing.T) {
 }
 
 func TestARecordAdmitsItsOwnInputsAndNoOthers(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		inputs := record(rapid.MapOfN(rapid.StringMatching(`p\.[a-z_]{1,20}`), rapid.StringN(0, 200, -1), 1, 40).Draw(t, "inputs"))
 		room := rapid.IntRange(1, 20).Draw(t, "room")
 		labels := pack("r1", inputs, record{stepsKey: "1"}, rapid.Bool().Draw(t, "encrypted"), room)

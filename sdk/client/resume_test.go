@@ -269,6 +269,7 @@ func TestResumeWithAnotherChoice(t *testing.T) {
 		wantStepError(t, w.run(daily(), client.RunOptions{ID: "r1"}), "load", "boom")
 		check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true, Skip: []string{"load"}}))
 		check(t, w.run(daily(), client.RunOptions{ID: "r1"}))
+		check(t, w.run(daily(), client.RunOptions{ID: "r1", Resume: true}))
 		if info := w.wantState("r1", client.Succeeded); info.Attempts != 2 {
 			t.Errorf("it took %d attempts", info.Attempts)
 		}

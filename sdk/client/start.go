@@ -29,8 +29,8 @@ type RunOptions struct {
 	Params map[string]string
 	// Only and Skip choose steps, by id or by the name of their job block. What
 	// follows a step that is left out still follows that step's prerequisites.
-	// With neither set, a run keeps its latest choice. Once that has succeeded,
-	// Resume goes back to the choice that the run was started with.
+	// With neither set, a run keeps its latest choice. Once the steps of an Only
+	// have succeeded, Resume goes back to the choice that the run was started with.
 	Only, Skip []string
 	// Resume gives a run that failed or was cancelled a new attempt, which
 	// starts the steps that have not succeeded. The run must exist.
@@ -104,9 +104,9 @@ func (c *Client) start(ctx context.Context, p *plan.Plan, options RunOptions, mu
 // specFor settles the inputs of a run that has started the given launches.
 func (c *Client) specFor(ctx context.Context, p *plan.Plan, pipeline *plan.Pipeline, options RunOptions, launches []*launch) (*spec, error) {
 	if labels := latestLabels(launches); labels != nil {
-		// Once a narrower choice has succeeded, what is left to resume is the run as it was started.
+		// Once the steps of an Only have succeeded, what is left to resume is the run as it was started.
 		choice := labels
-		if options.Resume && c.summarize(options.ID, launches).State == Succeeded {
+		if tried := (RunOptions{}).orChoiceIn(labels).Only; options.Resume && len(tried) > 0 && c.summarize(options.ID, launches).State == Succeeded {
 			choice = launches[slices.IndexFunc(launches, (*launch).labelled)].labels
 		}
 		return resumedSpec(p, pipeline, options.orChoiceIn(choice), labels)

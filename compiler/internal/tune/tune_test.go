@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dpflow/dpflow/internal/catalog"
+	"github.com/dpflow/dpflow/internal/expect"
 	"github.com/dpflow/dpflow/internal/shape"
 	"github.com/dpflow/dpflow/model"
 )
@@ -135,7 +136,7 @@ func merged(t *rapid.T, written, added properties) shape.Container {
 
 func TestExecutorsFitTheWorker(t *testing.T) {
 	names := catalog.MachineNames()
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		machine, _ := catalog.LookupMachine(rapid.SampledFrom(names).Draw(t, "machine"))
 		room := machine.MemoryMB*8/10 - masterMB
 		written := drawWritten(t, room)
@@ -156,7 +157,7 @@ func TestExecutorsFitTheWorker(t *testing.T) {
 }
 
 func TestExecutorsKeepToServerlessLimits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		tune := model.Tune{ExecutorCores: rapid.SampledFrom([]int{0, 4, 8, 16}).Draw(t, "cores")}
 		tier := rapid.SampledFrom([]string{"standard", "premium"}).Draw(t, "tier")
 		perCore := map[string]int64{"standard": 7424, "premium": 24576}[tier]

@@ -68,7 +68,7 @@ func jsonEncode(c *call) (cty.Value, error) {
 	for _, piece := range paramtext.Split(value.AsString()) {
 		if isFreeText(piece) {
 			err := misuse(model.ParamRef(strings.TrimPrefix(piece.Ref, paramtext.Prefix)), "escaped by jsonencode")
-			err.Help = "A quote in its value would break the JSON. Pass it as an argument of its own, or write the JSON in a string and give the param a pattern."
+			err.Help = "A quote in its value could break the JSON. Pass it as an argument of its own, or write the JSON in a string and give the param a pattern."
 			return cty.DynamicVal, inArgument(0, err)
 		}
 	}

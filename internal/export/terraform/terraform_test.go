@@ -52,7 +52,7 @@ func TestOutputIsFormatted(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"$", "%", "{", "}", "\"", "\\", "\n", "\r", "\t", "n", "~", "é", "😀", "\x00", "\u2028", " "})
 	context := &hcl.EvalContext{Functions: map[string]function.Function{"join": stdlib.JoinFunc}}
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
 		source := hcltext.Object(map[string]string{text: quoteLines(text)})
 		parsed, findings := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)

@@ -74,6 +74,7 @@ func (f *File) tryRename(of outline.Mention, change *edits) error {
 	before, after := f.Snapshot, change.appliedTo(f.Snapshot)
 	before.Cache, after.Cache = nil, nil
 	options := before.Options(f.Context)
+	options.AllEnvs = true
 	// A variable that the settings give is theirs to rename.
 	if _, given := options.Vars[of.Text]; given && of.Kind == outline.Variable {
 		return nil

@@ -8,12 +8,14 @@ import (
 
 	"go.lsp.dev/protocol"
 	"pgregory.net/rapid"
+
+	"github.com/dpflow/dpflow/internal/expect"
 )
 
 // TestPositions holds positions and edits to a model that keeps lines of UTF-16.
 func TestPositions(t *testing.T) {
 	lineEnd := regexp.MustCompile(`\r\n|\r|\n`)
-	rapid.Check(t, func(t *rapid.T) {
+	expect.Property(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "é", "€", "😀", "\n", "\r\n", "\rb", "\ufeff"})).Draw(t, "pieces")
 		before := strings.Join(pieces[:rapid.IntRange(0, len(pieces)).Draw(t, "cut")], "")
 		text, lines := strings.Join(pieces, ""), lineEnd.Split(before, -1)
