@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dpflow/dpflow/dsl/internal/syntax"
 	"github.com/dpflow/dpflow/stdlib"
 )
@@ -118,6 +120,11 @@ func (l *loader) stat(name string) (fs.FileInfo, error) {
 		return nil, err
 	}
 	info, err := fs.Stat(l.fsys, name)
+	if decomposed := norm.NFD.String(name); err != nil && decomposed != name {
+		if _, err := fs.Stat(l.fsys, decomposed); err == nil {
+			return nil, faultf("file", "Rename the file, typing its name afresh.", "the name of %s is stored in decomposed Unicode, which a .dpf file cannot spell", name)
+		}
+	}
 	return info, unreadable(name, err)
 }
 

@@ -85,7 +85,7 @@ func (l *loader) decodeVarFile(name string, source []byte) map[string]input {
 		l.report(at, named("a var file", wrongType("a map", value)))
 	default:
 		for key, item := range value.AsValueMap() {
-			inputs[key] = input{value: item, at: at}
+			inputs[key] = input{value: item, at: at, untyped: true}
 		}
 	}
 	return inputs
@@ -93,18 +93,14 @@ func (l *loader) decodeVarFile(name string, source []byte) map[string]input {
 
 // readTyped reads the text of a flag as Terraform does: as it stands for a
 // plain type, and as an expression for a list, map or object. A variable with
-// no type goes by its default's, so that "true" still equals true.
+// no type goes by its default's.
 func (d *declaration) readTyped(from, written string, want cty.Type, fallback cty.Value) cty.Value {
 	if !utf8.ValidString(written) || strings.ContainsFunc(written, paramtext.Reserved) {
 		d.report(d.block.Header, faultf("encoding", "", "the value of %s is not UTF-8 text", from))
 		return cty.DynamicVal
 	}
 	if want == cty.DynamicPseudoType && fallback != cty.NilVal && fallback.IsKnown() && !fallback.IsNull() {
-		if want = fallback.Type(); want.IsPrimitiveType() {
-			if converted, err := d.eval.Convert(cty.StringVal(written), want); err == nil {
-				return converted
-			}
-		}
+		want = fallback.Type()
 	}
 	if want.IsPrimitiveType() || want == cty.DynamicPseudoType {
 		return cty.StringVal(written)

@@ -19,6 +19,8 @@ type input struct {
 	from string
 	// typed is text from a flag or the environment, read by the variable's type.
 	typed *string
+	// untyped is true for YAML and JSON, whose yes and 1.0 arrive as text.
+	untyped bool
 }
 
 // inputs evaluates an attribute that maps variables to values.
@@ -162,6 +164,11 @@ func (d *declaration) convert(given input, want cty.Type, defaults *typeexpr.Def
 	}
 	if !value.IsWhollyKnown() {
 		return cty.DynamicVal
+	}
+	// As text, "True" or "1.0" would never equal what the file compares it with.
+	if fallback := d.fallback.Type(); want == cty.DynamicPseudoType && (given.typed != nil || given.untyped) &&
+		value.Type() == cty.String && (fallback == cty.Bool || fallback == cty.Number) {
+		want = fallback
 	}
 	// Converting first finds a misspelt key before a default takes its place.
 	converted, err := d.eval.Convert(value, want)

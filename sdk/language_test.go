@@ -122,6 +122,32 @@ pipeline "daily" {
 	wantError(t, err, "error[label-value]")
 }
 
+func TestAVariableWithNoTypeGoesByItsDefaults(t *testing.T) {
+	files := fstest.MapFS{
+		"main.dpf": {Data: []byte(`
+variable "dry" { default = false }
+variable "ratio" { default = 0.5 }
+cluster "c" { labels = { seen = var.dry == true && var.ratio == 1 } }`)},
+		"whole.json": {Data: []byte(`{"dry": "true", "ratio": 1.0}`)},
+		"loose.yaml": {Data: []byte("dry: yes")},
+	}
+	for _, opts := range []sdk.Options{{VarFiles: []string{"whole.json"}}, {Vars: map[string]string{"dry": "true", "ratio": "1.0"}}} {
+		equal(t, must(sdk.LoadFS(files, "main.dpf", opts))(t).Cluster("c").Labels["seen"], "true")
+	}
+	for _, opts := range []sdk.Options{{VarFiles: []string{"loose.yaml"}}, {Vars: map[string]string{"dry": "True"}}, {Vars: map[string]string{"ratio": "half"}}} {
+		_, err := sdk.LoadFS(files, "main.dpf", opts)
+		wantError(t, err, "is not a")
+	}
+}
+
+func TestAFileWithADecomposedNameIsExplained(t *testing.T) {
+	_, err := sdk.LoadFS(fstest.MapFS{
+		"main.dpf":         {Data: []byte(`locals { all = [for name in fileset("q", "*") : file("q/${name}")] }`)},
+		"q/cafe\u0301.sql": {},
+	}, "main.dpf", sdk.Options{})
+	wantError(t, err, "decomposed Unicode")
+}
+
 func TestAChildsPinReplacesItsParents(t *testing.T) {
 	compiled := must(compileText(`
 cluster "parent" { pip = ["Scikit_learn==1.3.0", "pandas==2.2.3"] }

@@ -50,8 +50,11 @@ func TestRootException(t *testing.T) {
 		"went on":  {python + "ModuleNotFoundError: No module named 'x'\n27/01/02 09:00:03 INFO DAGScheduler: Job 4 finished: save\n", ""},
 		"in YARN": {logError + "Client: Application diagnostics message: User class threw exception: a.BadException: 1\n" + frames +
 			main + "org.apache.spark.SparkException: Application application_1 finished with failed status\n", "a.BadException: 1\n"},
-		"old sql":  {"Error in query: no t\n", "Error in query: no t\n"},
-		"stopping": {logError + "AsyncEventQueue: Listener threw\njava.io.IOException: closed\n" + frames, ""},
+		"hive": {logError + "RetryingHMSHandler: MetaException\n" + frames + "\nHiveException: no\norg.apache.spark.sql.AnalysisException: no\n" + frames +
+			"Caused by: java.io.IOException: disk\n", "java.io.IOException: disk\n  which led to org.apache.spark.sql.AnalysisException: no\n"},
+		"warned of": {warn + "Hive: falling back\norg.apache.spark.sql.AnalysisException: no\n" + frames, ""},
+		"old sql":   {"Error in query: no t\n", "Error in query: no t\n"},
+		"stopping":  {logError + "AsyncEventQueue: Listener threw\njava.io.IOException: closed\n" + frames, ""},
 	} {
 		for _, output := range []string{c.output, strings.ReplaceAll(c.output, "\n", "\r\n")} {
 			if got := Explain(Failure{Output: output}).String(); got != c.want {

@@ -30,7 +30,7 @@ const (
 )
 
 type linePatterns struct {
-	colour, log, noisy, died, thrown, frame, library, symptom, memory *regexp.Regexp
+	colour, log, noisy, died, sql, thrown, frame, library, symptom, memory *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() linePatterns {
@@ -43,6 +43,7 @@ var patterns = sync.OnceValue(func() linePatterns {
 		died: regexp.MustCompile(`^(?:Exception in thread "main" |\[[A-Z][A-Z_.]*_[A-Z_.]+\] |Error in query: |FAILED: |` +
 			`Error: (?:Failed to load|Could not find or load|Error while|Cannot load)|Job aborted|` +
 			`\S*python[\d.]*: can't open file|Error in .* : )`),
+		sql:     regexp.MustCompile(`^org\.apache\.spark\.sql\.[\w.]*Exception: `),
 		thrown:  regexp.MustCompile(`(?:^|\s)(` + className + `(?:: .*|:?$))`),
 		frame:   regexp.MustCompile(`^  File "(.+)", line (\d+)`),
 		library: regexp.MustCompile(`pyspark[/.\\]|py4j|-packages[/\\]|[/\\]python\d\.\d+[/\\]|^<`),
@@ -107,6 +108,9 @@ func (r record) breakAt(line string) (weight, bool) {
 	case strings.HasPrefix(line, "Exception ignored"):
 		return harmless, true
 	case p.died.MatchString(line) && !strings.HasSuffix(line, "finished with failed status"):
+		return uncaught, true
+	case r.weight < uncaught && p.sql.MatchString(line) && !p.log.MatchString(last):
+		// spark-sql prints the exception of a failed query with no heading.
 		return uncaught, true
 	case strings.HasPrefix(line, "Exception in thread"):
 		return logged, true

@@ -60,9 +60,15 @@ func ShiftDate(day, shift, layout string) (string, error) {
 }
 
 // validLayout wants some part of the date, and no letters left over that look
-// like a part in another notation, such as yyyy, mm or HH.
+// like a part in another notation, such as yyyy, mm or HH. Nor may a part lie
+// inside a word of capitals, as in SUMMARY.
 func validLayout(layout string) bool {
-	rest := strings.NewReplacer("YYYY", " ", "YY", " ", "MM", " ", "DD", " ").Replace(layout)
+	rest := strings.NewReplacer("YYYY", "\n", "YY", "\n", "MM", "\n", "DD", "\n").Replace(layout)
+	for i := 1; i+1 < len(rest); i++ {
+		if rest[i] == '\n' && unicode.IsUpper(rune(rest[i-1])) && unicode.IsUpper(rune(rest[i+1])) {
+			return false
+		}
+	}
 	return rest != layout && !slices.ContainsFunc(strings.FieldsFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool {
 		return strings.Trim(word, "YMD") == "" || len(word) > 1 && word[0] == word[1] && strings.Trim(word, "ymdhsHM") == ""
 	})

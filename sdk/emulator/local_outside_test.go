@@ -123,3 +123,29 @@ cat("total", collect(agg(rows, sum(rows$n)))[[1]], "rate", readLines("rate.txt")
 	contains(t, output, "total 7 rate 1.25 workers 10 20")
 	contains(t, progress, "step broken", "Error in convert() : no rate for XTS")
 }
+
+func TestSQLMakesTheFirstDatabasesAndTables(t *testing.T) {
+	s := localShell(t, map[string]string{"sql.dpf": `
+pipeline "sql" {
+  runs_on = std.cluster.single_node
+  job "spark_sql" "make" {
+    queries = [
+      "CREATE DATABASE shop",
+      "CREATE DATABASE far LOCATION 'gs://first/far'",
+      "CREATE TABLE shop.plain (n INT) USING parquet",
+      "CREATE TABLE far.hive (n INT) PARTITIONED BY (day STRING) STORED AS orc",
+      "CREATE EXTERNAL TABLE outer (n INT) STORED AS parquet LOCATION 'gs://second/tables/outer'",
+      "INSERT INTO shop.plain VALUES (1)",
+      "INSERT OVERWRITE TABLE far.hive PARTITION (day = 'mon') VALUES (20)",
+      "INSERT INTO outer VALUES (300)",
+      "ALTER TABLE shop.plain RENAME TO shop.renamed",
+      "MSCK REPAIR TABLE far.hive",
+      "SELECT concat('sum=', sum(n)) FROM (SELECT n FROM shop.renamed UNION ALL SELECT n FROM far.hive UNION ALL SELECT n FROM outer)",
+      "TRUNCATE TABLE far.hive",
+      "DROP DATABASE shop CASCADE",
+    ]
+  }
+}`})
+	contains(t, s.Run(s.Dpflow, "run --local"), "sum=321")
+	equal(t, len(must(filepath.Glob(filepath.Join(s.Dir, ".dpflow/data/second/tables/outer/part-*")))), 1)
+}

@@ -103,7 +103,7 @@ func split(c *call) (cty.Value, error) {
 }
 
 func replace(c *call) (cty.Value, error) {
-	if old := c.string(1); len(old) > 1 && old[0] == '/' && old[len(old)-1] == '/' {
+	if old := c.string(1); len(old) > len("//") && old[0] == '/' && old[len(old)-1] == '/' {
 		return c.replaceMatches(old[1 : len(old)-1])
 	}
 	return c.replaceAll(c.string(0), c.string(1), c.string(2))

@@ -79,13 +79,18 @@ public class DataFolder extends RawLocalFileSystem {
     throw new IllegalArgumentException(path + " leads outside the data folder " + data);
   }
 
+  // A bucket exists before its folder does. Hive looks upwards until something exists.
+  public boolean exists(Path path) {
+    return pathToFile(path).exists() || path.isRoot();
+  }
+
   public FileStatus getFileStatus(Path path) throws IOException {
     File file = pathToFile(path);
-    if (!file.exists()) {
+    if (!exists(path)) {
       throw new FileNotFoundException(path + " does not exist (it would be the file " + file + ")");
     }
-    long size = file.isDirectory() ? 0L : file.length();
-    return new FileStatus(size, file.isDirectory(), 1, 128L << 20, file.lastModified(), makeQualified(path));
+    long size = file.isFile() ? file.length() : 0L;
+    return new FileStatus(size, !file.isFile(), 1, 128L << 20, file.lastModified(), makeQualified(path));
   }
 
   public FileStatus getFileLinkStatus(Path path) throws IOException {
@@ -99,7 +104,7 @@ public class DataFolder extends RawLocalFileSystem {
     }
     String[] names = pathToFile(path).list();
     if (names == null) {
-      throw new IOException(path + " cannot be listed");
+      throw new FileNotFoundException(path + " cannot be listed (it would be the folder " + pathToFile(path) + ")");
     }
     Arrays.sort(names);
     ArrayList found = new ArrayList();
