@@ -104,9 +104,13 @@ func aligned(attributes []attribute) string {
 	return out.String()
 }
 
-func columns(text string) int {
-	n, _ := textseg.TokenCount([]byte(text), textseg.ScanGraphemeClusters) // the scanner never fails
-	return n
+func columns(text string) (count int) {
+	// textseg's own counter would allocate a scanner's buffer for each name.
+	for rest := []byte(text); len(rest) > 0; count++ {
+		size, _, _ := textseg.ScanGraphemeClusters(rest, true) // at the end of its input it takes any bytes
+		rest = rest[max(size, 1):]
+	}
+	return count
 }
 
 // Enclose puts lines, indented, between two brackets.

@@ -38,6 +38,9 @@ func Has(text string) bool {
 
 // Escaped reports whether text holds a token that was quoted for Go or for a URL.
 func Escaped(text string) bool {
+	if strings.IndexByte(text, '\\') < 0 && strings.IndexByte(text, '%') < 0 {
+		return false
+	}
 	for _, escaped := range [...]string{`\ufdd0`, "%EF%B7%90"} {
 		if _, rest, found := strings.Cut(text, escaped); found && (strings.HasPrefix(rest, "run.") || strings.HasPrefix(rest, Prefix)) {
 			return true
