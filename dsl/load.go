@@ -120,9 +120,9 @@ func Load(fsys fs.FS, name string, opts Options) *File {
 		}
 	}
 	file.Partial = len(l.unset) > 0 || l.findings.HasErrors()
-	if file.Partial && (!l.Library || l.root == nil || l.root.hasUnfinishedOutput()) {
+	if isLibrary := l.Library && l.root != nil && !l.root.hasUnfinishedOutput(); !isLibrary {
 		l.findings = append(l.findings, l.unset...)
-	} else if len(file.Envs) == 0 {
+	} else if len(file.Envs) == 0 && name != "" {
 		// The env is its importers' to give.
 		l.findings = slices.DeleteFunc(l.findings, func(d model.Diagnostic) bool { return d.Rule == "env" })
 	}

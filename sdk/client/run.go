@@ -127,9 +127,9 @@ func closed(signal <-chan struct{}) bool {
 // processes that drive one run start the same things and meet each other's.
 func (r *Run) drive(ctx context.Context) error {
 	text := fmt.Sprintf("pipeline %s for %s, %d of %d steps to run", r.spec.pipeline.Name, r.Date(), r.remainingCount(), len(r.spec.pipeline.Steps))
-	for _, key := range []string{onlyKey, skipKey} {
-		if names := r.spec.inputs[key]; names != "" {
-			text += fmt.Sprintf(" (%s %s)", map[string]string{onlyKey: "only", skipKey: "without"}[key], strings.ReplaceAll(names, " ", ", "))
+	for _, choice := range [][2]string{{"only", r.spec.inputs[onlyKey]}, {"without", r.spec.inputs[skipKey]}} {
+		if word, names := choice[0], choice[1]; names != "" {
+			text += fmt.Sprintf(" (%s %s)", word, strings.ReplaceAll(names, " ", ", "))
 		}
 	}
 	if found := r.latestAttempt(); found > 0 {
