@@ -20,7 +20,7 @@ func TestFileOwnerInARepository(t *testing.T) {
 		if err := os.Mkdir(filepath.Join(root, "sales"), 0o777); err != nil {
 			t.Fatal(err)
 		}
-		want := Owner{Name: "main--prod", Origin: "acme/data/sales/"}
+		want := Owner{Name: "main--prod", Origin: "git.example/acme/data/sales/"}
 		if got := FileOwner(t.Context(), filepath.Join(root, "sales", "main.dpf"), "prod"); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
