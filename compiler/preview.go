@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dpflow/dpflow/compiler/plan"
-	"github.com/dpflow/dpflow/compiler/rules"
 	"github.com/dpflow/dpflow/internal/credential"
 	"github.com/dpflow/dpflow/internal/paramtext"
 	"github.com/dpflow/dpflow/model"
@@ -76,12 +75,8 @@ func (v previewer) add(findings model.Diagnostics) {
 func (v previewer) run(params map[string]string, given string) model.Diagnostics {
 	bound, err := v.pipeline.Bind(plan.Inputs{RunID: builtinSample(paramtext.RunID), Date: sampleDay, Params: params, Partial: true})
 	if err != nil {
-		const rule = "param-validation"
-		if site := v.site(); !rules.Allowed(rule, v.Allow, site.Allow) {
-			message := "a run " + given + " could not start: " + strings.ReplaceAll(err.Error(), "\n", "; ")
-			return model.Diagnostics{{Severity: model.Error, Rule: rule, Message: paramtext.Show(message), Range: site.Range, Field: site.Field}}
-		}
-		return nil
+		message := "a run " + given + " could not start: " + strings.ReplaceAll(err.Error(), "\n", "; ")
+		return v.diagnose(v.site(), finding{rule: "param-validation", allowable: true, message: message})
 	}
 	findings := v.verify(bound)
 	for i := range findings {

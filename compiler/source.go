@@ -119,11 +119,16 @@ func (c *compilation) report(at spot, f finding) {
 	c.reportAt(at.site(), f)
 }
 
-// reportAt records a finding, unless it is an echo of one from the loader.
 func (c *compilation) reportAt(site plan.Site, f finding) {
+	found := c.diagnose(site, f)
+	c.findings, c.failed = append(c.findings, found...), c.failed || found.HasErrors()
+}
+
+// diagnose returns a finding, or nothing if it is allowed or an echo of one from the loader.
+func (c *compilation) diagnose(site plan.Site, f finding) model.Diagnostics {
 	if site.Failed || site.Damaged && (!site.Written || f.warning) || f.warning && c.Partial ||
 		(f.warning || f.allowable) && rules.Allowed(f.rule, c.Allow, site.Allow) {
-		return
+		return nil
 	}
 	d := model.Diagnostic{
 		Severity: model.Error, Rule: f.rule, Message: paramtext.Show(f.message), Help: f.help,
@@ -137,7 +142,7 @@ func (c *compilation) reportAt(site plan.Site, f finding) {
 			d.Related = append(slices.Clip(d.Related), model.Related{Range: place, Message: other.message})
 		}
 	}
-	c.findings, c.failed = append(c.findings, d), c.failed || !f.warning
+	return model.Diagnostics{d}
 }
 
 // mostHints bounds the searches for a closest name. Suggestions are for people,

@@ -120,8 +120,8 @@ func (l *loader) stat(name string) (fs.FileInfo, error) {
 		return nil, err
 	}
 	info, err := fs.Stat(l.fsys, name)
-	if decomposed := norm.NFD.String(name); err != nil && decomposed != name {
-		if _, err := fs.Stat(l.fsys, decomposed); err == nil {
+	if err != nil && !norm.NFD.IsNormalString(name) {
+		if _, err := fs.Stat(l.fsys, norm.NFD.String(name)); err == nil {
 			return nil, faultf("file", "Rename the file, typing its name afresh.", "the name of %s is stored in decomposed Unicode, which a .dpf file cannot spell", name)
 		}
 	}

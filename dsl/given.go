@@ -92,15 +92,11 @@ func (l *loader) decodeVarFile(name string, source []byte) map[string]input {
 }
 
 // readTyped reads the text of a flag as Terraform does: as it stands for a
-// plain type, and as an expression for a list, map or object. A variable with
-// no type goes by its default's.
-func (d *declaration) readTyped(from, written string, want cty.Type, fallback cty.Value) cty.Value {
+// plain type, and as an expression for a list, map or object.
+func (d *declaration) readTyped(from, written string, want cty.Type) cty.Value {
 	if !utf8.ValidString(written) || strings.ContainsFunc(written, paramtext.Reserved) {
 		d.report(d.block.Header, faultf("encoding", "", "the value of %s is not UTF-8 text", from))
 		return cty.DynamicVal
-	}
-	if want == cty.DynamicPseudoType && fallback != cty.NilVal && fallback.IsKnown() && !fallback.IsNull() {
-		want = fallback.Type()
 	}
 	if want.IsPrimitiveType() || want == cty.DynamicPseudoType {
 		return cty.StringVal(written)

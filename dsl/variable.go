@@ -158,17 +158,20 @@ func (d *declaration) declaredType() (want cty.Type, defaults *typeexpr.Defaults
 
 // convert holds an input to the variable's type.
 func (d *declaration) convert(given input, want cty.Type, defaults *typeexpr.Defaults) cty.Value {
-	value := given.value
+	// Text from outside is read by the default's type when none is declared.
+	value, readAs := given.value, want
+	if want == cty.DynamicPseudoType && (given.typed != nil || given.untyped) && d.fallback != cty.NilVal && d.fallback.IsKnown() && !d.fallback.IsNull() {
+		readAs = d.fallback.Type()
+	}
 	if given.typed != nil {
-		value = d.readTyped(given.from, *given.typed, want, d.fallback)
+		value = d.readTyped(given.from, *given.typed, readAs)
 	}
 	if !value.IsWhollyKnown() {
 		return cty.DynamicVal
 	}
 	// As text, "True" or "1.0" would never equal what the file compares it with.
-	if fallback := d.fallback.Type(); want == cty.DynamicPseudoType && (given.typed != nil || given.untyped) &&
-		value.Type() == cty.String && (fallback == cty.Bool || fallback == cty.Number) {
-		want = fallback
+	if value.Type() == cty.String && (readAs == cty.Bool || readAs == cty.Number) {
+		want = readAs
 	}
 	// Converting first finds a misspelt key before a default takes its place.
 	converted, err := d.eval.Convert(value, want)

@@ -113,14 +113,20 @@ func (c *Client) traced(ctx context.Context, id string, t *trace) (*launch, erro
 	return c.readWorkflow(ctx, &launch{name: c.operationName(id), labels: t.labels, jobs: t.jobs}, t.operation, false)
 }
 
+// labelled returns the batches and the workflows that have all the labels.
+func (c *Client) labelled(ctx context.Context, labels map[string]string) ([]*dataprocpb.Batch, map[string]*trace, error) {
+	batches, err := c.listBatches(ctx, filter(labels, true))
+	if err != nil {
+		return nil, nil, err
+	}
+	traces, err := c.traces(ctx, labels)
+	return batches, traces, err
+}
+
 // find returns all that a run has started, oldest first.
 func (c *Client) find(ctx context.Context, run string) ([]*launch, error) {
 	labels := map[string]string{labelRun: run}
-	batches, err := c.listBatches(ctx, filter(labels, true))
-	if err != nil {
-		return nil, err
-	}
-	traces, err := c.traces(ctx, labels)
+	batches, traces, err := c.labelled(ctx, labels)
 	if err != nil {
 		return nil, err
 	}

@@ -63,11 +63,7 @@ func (c *Client) Runs(ctx context.Context, options RunsOptions) ([]RunInfo, erro
 		return nil, errors.New("runs are listed by pipeline, and none was named")
 	}
 	labels := map[string]string{labelPipeline: labelValue(options.Pipeline), labelEnv: envLabel(options.Env)}
-	batches, err := c.listBatches(ctx, filter(labels, true))
-	if err != nil {
-		return nil, err
-	}
-	traces, err := c.traces(ctx, labels)
+	batches, traces, err := c.labelled(ctx, labels)
 	if err != nil {
 		return nil, err
 	}
